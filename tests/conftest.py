@@ -1,0 +1,24 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def cli():
+    """Run the real command in its own process."""
+
+    def run(*args, stdin=b"", **options):
+        command = [sys.executable, "-m", "threadrec", *map(str, args)]
+        return subprocess.run(command, input=stdin, capture_output=True, timeout=600, **options)
+
+    return run
+
+
+def pytest_sessionfinish(session):
+    """CI has every program that the tests need, so a skip there hides a fault."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("THREADREC_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nTHREADREC_NO_SKIPS is set, and tests were skipped", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,56 @@
+"""The `threadrec` command. Subcommands load on demand, so that start-up stays quick."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from threadrec.errors import ThreadrecError
+
+COMMANDS = ("fix-indent", "review", "export", "evaluate", "train", "study")
+EXIT_ERROR = 2
+EXIT_INTERRUPTED = 130
+EXIT_CLOSED_PIPE = 141
+
+
+class Commands(click.Group):
+    """Finds each command as `command` in the module of its name, and turns errors into exit codes."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"threadrec.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes again at exit, and would complain about the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(EXIT_CLOSED_PIPE)
+        except KeyboardInterrupt:
+            click.echo("\ninterrupted", err=True)
+            ctx.exit(EXIT_INTERRUPTED)
+        except (ThreadrecError, OSError) as error:
+            click.echo(f"error: {error}", err=True)
+            ctx.exit(EXIT_ERROR)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="threadrec", message="threadrec %(version)s")
+def main() -> None:
+    """Work out who answers whom on a talk page, and repair its indentation.
+
+    \b
+    Examples:
+      threadrec fix-indent --diff Talk_page.wiki
+      threadrec export --format jsonl Talk_page.wiki
+    """

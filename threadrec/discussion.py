@@ -1,0 +1,75 @@
+"""The vocabulary that every stage shares. A parent is an index into the thread's turns, or None."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """One person's comment. Lines and indentation are known only for wikitext."""
+
+    id: str
+    text: str
+    """Plain text without markers or signature, one line a paragraph. Pings read `@Name`."""
+    author: str | None = None
+    timestamp: datetime | None = None
+    """In UTC."""
+    pings: tuple[str, ...] = ()
+    """The users that the text links to or pings."""
+    quotations: tuple[str, ...] = ()
+    first_line: int | None = None
+    last_line: int | None = None
+    markers: str = ""
+    """The turn's own indentation, such as `*:`."""
+    outdent: bool = False
+    written_parent: int | None = None
+    signed: bool = True
+    closed: bool = False
+    """Whether it stands in a closed discussion."""
+
+    @property
+    def depth(self) -> int:
+        return len(self.markers)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thread:
+    """The turns of one section or one flat discussion, in the order given."""
+
+    id: str
+    turns: tuple[Turn, ...]
+    title: str = ""
+    heading_line: int | None = None
+    indented: bool = False
+    """Whether the source has indentation, so that markers and written parents mean something."""
+    language: str = "en"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReplyTree:
+    """The parent inferred for each turn of a thread, and the probability that it is right."""
+
+    thread: Thread
+    parents: tuple[int | None, ...]
+    confidences: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """One fact in favour of a parent that a person can check."""
+
+    reason: str
+    """A short phrase, such as `names Ada`."""
+    excerpt: str | None = None
+    """The words of the turn's text that show it, if any do."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LabelledThread:
+    """A thread with its gold parents."""
+
+    thread: Thread
+    group: str
+    """The article. Threads of one group never fall in different folds."""
+    parents: tuple[tuple[int | None, ...], ...]
+    """For each turn its acceptable parents, best first. Empty where it has no label."""

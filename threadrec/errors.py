@@ -1,0 +1,5 @@
+"""The one error that users can cause."""
+
+
+class ThreadrecError(Exception):
+    """Bad input or a failed step. The message is fit to show as it is."""

@@ -1,0 +1,1 @@
+"""Reply trees measured against gold trees."""

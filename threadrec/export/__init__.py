@@ -1,0 +1,1 @@
+"""Reply trees in the formats of other tools."""

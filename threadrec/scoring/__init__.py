@@ -1,0 +1,1 @@
+"""Threads to a probability for each candidate parent."""

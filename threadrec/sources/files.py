@@ -1,0 +1,130 @@
+"""Text files as people save them, read and written back in the same form."""
+
+import codecs
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from threadrec.errors import ThreadrecError
+
+# UTF-32 comes first because its little-endian mark starts with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b", b"{\\rtf")
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b"))
+_SAMPLE = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """How a file's text was stored."""
+
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.codec)
+
+
+def decode(data: bytes, name: str) -> tuple[str, Encoding]:
+    """The text of a file, with its line ends untouched."""
+    for mark, codec in _MARKS:
+        if data.startswith(mark):
+            try:
+                return data[len(mark) :].decode(codec), Encoding(codec, mark)
+            except UnicodeDecodeError as error:
+                raise ThreadrecError(
+                    f"{name}: marked as {codec.upper()}, but damaged at byte {error.start + len(mark)}"
+                ) from None
+    for codec in _plausible_codecs(data):
+        try:
+            return data.decode(codec), Encoding(codec)
+        except UnicodeDecodeError:
+            continue
+    raise ThreadrecError(f"{name}: a binary file; pass plain text, such as the page's wikitext (?action=raw)")
+
+
+def _plausible_codecs(data: bytes) -> tuple[str, ...]:
+    sample = data[:_SAMPLE]
+    if sample.startswith(_BINARY_STARTS):
+        return ()
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > len(sample) / 5 and min(even, odd) < len(sample) / 50:
+        return ("utf-16-le" if odd > even else "utf-16-be",)
+    if len(sample) - len(sample.translate(None, _CONTROL_BYTES)) > len(sample) / 20:
+        return ()
+    # Latin-1 takes the five bytes that Windows-1252 leaves undefined, so nothing is lost.
+    return ("utf-8", "cp1252", "latin-1")
+
+
+@contextmanager
+def named_errors(name: object) -> Iterator[None]:
+    """Turn a failure of the operating system into an error that names the file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ThreadrecError(f"{name}: {error.strerror or error}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole. Mode and links are kept."""
+    with named_errors(path):
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".threadrec-") as scratch:
+            draft = Path(scratch, target.name)
+            with draft.open("wb") as stream:
+                yield stream
+            _put_in_place(draft, target)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    if not target.exists():
+        draft.replace(target)
+        return
+    old = target.stat()
+    if old.st_nlink > 1:
+        _overwrite(draft, target)
+        return
+    shutil.copymode(target, draft)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        os.chown(draft, old.st_uid, old.st_gid)
+    with draft.open("rb") as stream:
+        os.fsync(stream.fileno())
+    draft.replace(target)
+
+
+def _overwrite(draft: Path, target: Path) -> None:
+    """A rename would part the file from its other hard links, so write into it, and undo on failure."""
+    old, new = target.read_bytes(), draft.read_bytes()
+    with target.open("r+b", buffering=0) as stream:
+        try:
+            if stream.write(new) != len(new):
+                raise OSError("the disk is full")
+        except BaseException:
+            stream.seek(0)
+            stream.write(old)
+            stream.truncate()
+            raise
+        stream.truncate()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(data)

@@ -1,0 +1,1 @@
+"""Page text to threads of turns."""
