@@ -1,0 +1,71 @@
+"""The rules, the choices that steer a repair, and what a repair reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from threadrec.discussion import Evidence, Thread
+from threadrec.errors import ThreadrecError
+
+MARKUP_RULES = (
+    "list-gap",
+    "mixed-markers",
+    "skipped-level",
+    "unindented-paragraph",
+    "stray-space",
+    "vote-numbering",
+)
+RULES = (*MARKUP_RULES, "wrong-parent", "out-of-place")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """What to repair."""
+
+    rules: frozenset[str] = frozenset(RULES)
+    min_confidence: float | None = None
+    """The confidence from which a new parent is applied. By default the model's threshold in English;
+    in other languages new parents are then only flagged."""
+    include_closed: bool = False
+    section: str | None = None
+    """Only the threads under this heading."""
+    accept: frozenset[str] | None = None
+    """Apply the proposed parents of exactly these turns, by id, whatever their confidence."""
+    parents: Mapping[str, str | None] = field(default_factory=dict)
+    """Parents that an editor chose, by turn id. They are accepted too, and overrule the model."""
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(set(self.rules) - set(RULES)):
+            raise ThreadrecError(f"no rule is called {unknown[0]!r}; the rules are {', '.join(RULES)}")
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise ThreadrecError(f"a confidence lies between 0 and 1, and {self.min_confidence} does not")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """One fault. Its line is 1-based and refers to the original text; turns are named by id."""
+
+    rule: str
+    line: int
+    message: str
+    fixed: bool
+    thread: str
+    turn: str
+    parent: str | None = None
+    """This and the fields below are set for `wrong-parent` and `out-of-place` only."""
+    written_parent: str | None = None
+    confidence: float | None = None
+    evidence: tuple[Evidence, ...] = ()
+
+    def __str__(self) -> str:
+        confidence = "" if self.confidence is None else f" {self.confidence:.0%}"
+        return f"{self.line}: {self.rule}{confidence}: {self.message}{'' if self.fixed else ' (not fixed)'}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Repair:
+    """A repaired page."""
+
+    text: str
+    findings: tuple[Finding, ...]
+    threads: tuple[Thread, ...]
+    """The threads as they were written."""
