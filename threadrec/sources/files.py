@@ -1,14 +1,16 @@
 """Text files as people save them, read and written back in the same form."""
 
 import codecs
+import io
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from threadrec.errors import ThreadrecError
 
@@ -23,6 +25,12 @@ _MARKS = (
 _BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b", b"{\\rtf")
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b"))
 _SAMPLE = 4096
+_GZIP_START = b"\x1f\x8b"
+_BZIP2_STARTS = tuple(b"BZh%d%s" % (n, block) for n in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90"))
+
+# Talk pages pack about 4 to 1, and dumps with every revision about 30 to 1.
+MAX_UNPACK_RATIO = 500
+UNCHECKED_UNPACKED_BYTES = 64_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +84,64 @@ def named_errors(name: object) -> Iterator[None]:
         raise
     except OSError as error:
         raise ThreadrecError(f"{name}: {error.strerror or error}") from None
+
+
+def open_binary(path: str | Path) -> io.BufferedReader:
+    if path == "":
+        raise ThreadrecError("a file's name cannot be empty")
+    with named_errors(path):
+        return Path(path).open("rb")
+
+
+def is_packed(start: bytes) -> bool:
+    return start.startswith((_GZIP_START, *_BZIP2_STARTS))
+
+
+def unpacked(stream: io.BufferedReader, name: str) -> io.BufferedReader:
+    """The stream's bytes, unpacked if they are gzip or bzip2. Damage and bombs raise `ThreadrecError`."""
+    with named_errors(name):
+        start = stream.peek(16)
+    return io.BufferedReader(_Unpacker(stream, name, start), 1 << 16) if is_packed(start) else stream
+
+
+class _Counter:
+    def __init__(self, stream: BinaryIO) -> None:
+        self.stream, self.count = stream, 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.stream.read(size)
+        self.count += len(data)
+        return data
+
+
+class _Unpacker(io.RawIOBase):
+    def __init__(self, stream: BinaryIO, name: str, start: bytes) -> None:
+        import bz2
+        import gzip
+
+        self.name, self.count = name, 0
+        self.packed: Any = _Counter(stream)
+        self.file: Any = gzip.open(self.packed) if start.startswith(_GZIP_START) else bz2.open(self.packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            # One read at a time, so that everything before a damaged spot is delivered.
+            data = self.file.read1(len(buffer))
+        except EOFError:
+            raise ThreadrecError(f"{self.name}: truncated; the compressed data ends too early") from None
+        except (OSError, zlib.error) as error:
+            raise ThreadrecError(f"{self.name}: the compressed data is damaged ({error})") from None
+        self.count += len(data)
+        if self.count > max(UNCHECKED_UNPACKED_BYTES, MAX_UNPACK_RATIO * self.packed.count):
+            raise ThreadrecError(
+                f"{self.name}: unpacks to more than {MAX_UNPACK_RATIO} times its size, which is the limit; "
+                "if you trust it, unpack it first"
+            )
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager

@@ -1,0 +1,98 @@
+"""Options that mean the same in every command. Each is a decorator."""
+
+from pathlib import Path
+
+import click
+
+from threadrec.errors import ThreadrecError
+from threadrec.indent.findings import RULES
+
+# Without `readable=False` click would stop the whole run for one unreadable file.
+PAGE = click.Path(allow_dash=True, readable=False)
+
+
+def split(values: tuple[str, ...]) -> frozenset[str] | None:
+    """The items of a repeatable option that takes lists with commas. None if it was not given."""
+    if not values:
+        return None
+    return frozenset(item.strip() for value in values for item in value.split(",") if item.strip())
+
+
+def chosen_rules(select: frozenset[str] | None, ignore: frozenset[str] | None) -> frozenset[str]:
+    return (frozenset(RULES) if select is None else select) - (ignore or frozenset())
+
+
+def _rules(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> frozenset[str] | None:
+    names = split(values)
+    if names is not None and (unknown := sorted(names - set(RULES)) if names else [""]):
+        raise click.BadParameter(f"no rule is called {unknown[0]!r}; the rules are {', '.join(RULES)}")
+    return names
+
+
+def _complete_rules(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    done, comma, last = typed.rpartition(",")
+    return [done + comma + rule for rule in RULES if rule.startswith(last)]
+
+
+def _language(ctx: click.Context, param: click.Parameter, code: str | None) -> str | None:
+    if code is not None and not ctx.resilient_parsing:
+        from threadrec.wikitext.language import load_language
+
+        try:
+            load_language(code)
+        except ThreadrecError as error:
+            raise click.BadParameter(str(error)) from None
+    return code
+
+
+pages = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PAGE)
+lang = click.option(
+    "--lang", metavar="CODE", callback=_language, help="The pages' language, such as de.  [default: detected]"
+)
+wiki = click.option(
+    "--wiki", metavar="SITE", help="Take the arguments as titles on this wiki, such as en.wikipedia.org."
+)
+section = click.option("--section", metavar="HEADING", help="Only the threads under this heading.")
+model = click.option(
+    "--model",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A model made by `threadrec train`.  [default: the built-in one]",
+)
+scorer = click.option(
+    "--scorer",
+    type=click.Choice(["ranker", "lexical-pairs"]),
+    default="ranker",
+    show_default=True,
+    help="Score with every cue, or with the lexical-pair classifier alone.",
+)
+flat = click.option("--flat", is_flag=True, help="Infer parents without looking at the indentation.")
+min_confidence = click.option(
+    "--min-confidence",
+    metavar="P",
+    type=click.FloatRange(0, 1),
+    help="Apply a new parent from this confidence; 0 applies the best tree.  [default: set by the model]",
+)
+include_closed = click.option("--include-closed", is_flag=True, help="Repair closed discussions too.")
+select = click.option(
+    "--select",
+    metavar="RULE,...",
+    multiple=True,
+    callback=_rules,
+    shell_complete=_complete_rules,
+    help=f"Use only these rules, out of: {', '.join(RULES)}.",
+)
+ignore = click.option(
+    "--ignore",
+    metavar="RULE,...",
+    multiple=True,
+    callback=_rules,
+    shell_complete=_complete_rules,
+    help="Do not use these rules.",
+)
+jobs = click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="The number of processes.  [default: every core, when the work repays it]",
+)

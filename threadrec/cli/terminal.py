@@ -1,0 +1,82 @@
+"""Messages, colour and progress bars. Other people's text never reaches a terminal as control codes."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import IO, Any
+
+import click
+
+# Controls but tab and newline, the overrides of text direction, and a file name's undecodable bytes.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SECONDS_BEFORE_A_BAR = 1.0
+_bars: list[Any] = []
+
+
+def printable(text: str, *, lines: bool = False) -> str:
+    """The text with control codes spelled out, as `\\x1b`. Line breaks stay only with `lines`."""
+    safe = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n") if lines else text)
+    return safe if lines else safe.replace("\n", "\\n")
+
+
+def has_colour(stream: IO[Any]) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, *, err: bool = False, **style: Any) -> str:
+    """`click.style`, if stdout (or stderr with `err`) shows colour."""
+    return click.style(text, **style) if has_colour(sys.stderr if err else sys.stdout) else text
+
+
+def note(message: str) -> None:
+    """Write a line to stderr, above any progress bar. Pass other people's text through `printable` first."""
+    with _clear_of_bars():
+        click.echo(message, err=True)
+
+
+def warn(message: str) -> None:
+    note(f"{styled('warning:', err=True, fg='yellow', bold=True)} {printable(message)}")
+
+
+def error(message: str) -> None:
+    note(f"{styled('error:', err=True, fg='red', bold=True)} {printable(message, lines=True)}")
+
+
+def write(data: bytes) -> None:
+    """Write UTF-8 data to stdout: exactly to a file or pipe, and made printable to a terminal."""
+    if sys.stdout.isatty():
+        with _clear_of_bars():
+            click.echo(printable(data.decode(errors="replace"), lines=True), nl=False)
+    else:
+        sys.stdout.buffer.write(data)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress(label: str, total: int | None = None, unit: str = "it") -> Iterator[Callable[[int], object]]:
+    """Yields `advance(steps)`. The bar shows only on a terminal, and only once the work has proved long."""
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # Its thread would make forking workers unsafe.
+    with tqdm(
+        desc=label, total=total, unit=unit, unit_scale=unit == "B", delay=_SECONDS_BEFORE_A_BAR, leave=False
+    ) as bar:
+        _bars.append(bar)
+        try:
+            yield bar.update
+        finally:
+            _bars.pop()
+
+
+def _clear_of_bars() -> Any:
+    if _bars and _bars[-1].format_dict["elapsed"] >= _SECONDS_BEFORE_A_BAR:
+        return _bars[-1].external_write_mode(file=sys.stderr)
+    return nullcontext()
