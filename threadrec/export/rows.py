@@ -1,0 +1,84 @@
+"""Turns and findings as flat records, and those as JSON lines."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+
+from threadrec.discussion import ReplyTree
+from threadrec.indent.findings import Finding
+
+Row = dict[str, object]
+
+COLUMNS = (
+    "page",
+    "thread",
+    "id",
+    "first_line",
+    "last_line",
+    "author",
+    "timestamp",
+    "depth",
+    "text",
+    "written_parent",
+    "parent",
+    "confidence",
+)
+
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+# Legal in JSON, but terminals act on these, some readers end a line at them, or UTF-8 cannot hold them.
+_AWKWARD = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def rows(page: str, tree: ReplyTree, source: Mapping[str, object] | None = None) -> Iterator[Row]:
+    """A row for each turn: `COLUMNS`, then the fields of `source`."""
+    thread = tree.thread
+    turns = thread.turns
+    for index, turn in enumerate(turns):
+        parent = tree.parents[index]
+        yield {
+            "page": page,
+            "thread": thread.id,
+            "id": turn.id,
+            "first_line": turn.first_line,
+            "last_line": turn.last_line,
+            "author": turn.author,
+            "timestamp": _timestamp(turn.timestamp),
+            "depth": turn.depth if thread.indented else None,
+            "text": turn.text,
+            "written_parent": None if turn.written_parent is None else turns[turn.written_parent].id,
+            "parent": None if parent is None else turns[parent].id,
+            "confidence": _confidence(tree.confidences[index] if tree.confidences else None),
+            **(source or {}),
+        }
+
+
+def finding_row(page: str, finding: Finding, source: Mapping[str, object] | None = None) -> Row:
+    return {
+        "page": page,
+        "line": finding.line,
+        "rule": finding.rule,
+        "message": finding.message,
+        "fixed": finding.fixed,
+        "thread": finding.thread,
+        "id": finding.turn,
+        "written_parent": finding.written_parent,
+        "parent": finding.parent,
+        "confidence": _confidence(finding.confidence),
+        "evidence": [{"reason": fact.reason, "excerpt": fact.excerpt} for fact in finding.evidence],
+        **(source or {}),
+    }
+
+
+def json_lines(records: Iterable[Row]) -> bytes:
+    text = "".join([f"{_encode(record)}\n" for record in records])
+    return _AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+
+
+def _timestamp(time: datetime | None) -> str | None:
+    return None if time is None else f"{time.isoformat(timespec='seconds')[:19]}Z"
+
+
+def _confidence(probability: float | None) -> float | None:
+    return None if probability is None or math.isnan(probability) else round(float(probability), 3)
