@@ -1,0 +1,65 @@
+"""Scores to reply trees: the maximum spanning arborescence under a virtual root."""
+
+import math
+from collections.abc import Sequence
+
+from threadrec.discussion import ReplyTree, Thread
+from threadrec.scoring.scorer import Scores
+
+# A candidate that is less than this likely, as a share of the turn's best, gets no edge.
+_RIVAL = 0.1
+# networkx silently gives a wrong tree for an infinite or huge weight.
+_LEAST_PROBABILITY = 1e-6
+_ROOT = (-1, -1)
+
+_Node = tuple[int, int]
+_Choices = Sequence[tuple[int | None, float]]
+
+
+def link(thread: Thread, scores: Scores) -> ReplyTree:
+    """The likeliest reply tree of one thread."""
+    return link_all([thread], [scores])[0]
+
+
+def link_all(threads: Sequence[Thread], scores: Sequence[Scores]) -> list[ReplyTree]:
+    """The likeliest reply tree of each thread. One graph for all of them is quicker than one each."""
+    edges = [
+        [_likely(scored.best(turn)) for turn in range(len(thread.turns))]
+        for thread, scored in zip(threads, scores, strict=True)
+    ]
+    # A turn's only edge is in every spanning tree, so only turns with rival edges need the search.
+    contested = {
+        (number, turn): choices
+        for number, turns in enumerate(edges)
+        for turn, choices in enumerate(turns)
+        if len(choices) > 1
+    }
+    won = _arborescence(contested) if contested else {}
+    trees = []
+    for number, (thread, turns) in enumerate(zip(threads, edges, strict=True)):
+        chosen = [choices[won.get((number, turn), 0)] for turn, choices in enumerate(turns)]
+        parents, confidences = zip(*chosen, strict=True) if chosen else ((), ())
+        trees.append(ReplyTree(thread=thread, parents=parents, confidences=confidences))
+    return trees
+
+
+def _likely(choices: _Choices) -> _Choices:
+    least = choices[0][1] * _RIVAL
+    return [choice for choice in choices if choice[1] >= least]
+
+
+def _arborescence(contested: dict[_Node, _Choices]) -> dict[_Node, int]:
+    """The position of the winning choice of each turn."""
+    import networkx as nx
+
+    graph: nx.DiGraph[_Node] = nx.DiGraph()
+    for node, choices in contested.items():
+        for rank, (parent, probability) in enumerate(choices):
+            source = _ROOT if parent is None else (node[0], parent)
+            # Settled turns are contracted into the root; of parallel edges the likeliest stays.
+            source = source if source in contested else _ROOT
+            if not graph.has_edge(source, node):
+                weight = math.log(max(probability, _LEAST_PROBABILITY))
+                graph.add_edge(source, node, weight=weight, rank=rank)
+    tree = nx.maximum_spanning_arborescence(graph)
+    return {node: graph[source][node]["rank"] for source, node in tree.edges}
