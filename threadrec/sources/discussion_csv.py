@@ -1,0 +1,176 @@
+"""A discussion as a table with a row for each message, as spreadsheets and people save it."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from threadrec.discussion import LabelledThread, Thread, Turn
+from threadrec.errors import ThreadrecError
+from threadrec.sources import records
+from threadrec.sources.times import parse_times
+
+# Headings without case, spaces or punctuation. Of several that fit one column, the earliest here wins.
+_HEADINGS = {
+    "text": ("text", "message", "body", "content", "comment", "messagetext", "commenttext", "post"),
+    "id": ("id", "messageid", "commentid", "postid", "turnid"),
+    "thread": ("thread", "threadid", "conversation", "conversationid", "discussion", "discussionid"),
+    "author": ("author", "user", "username", "speaker", "sender", "from", "authorname", "name", "userid"),
+    "timestamp": ("timestamp", "datetime", "createdat", "createdutc", "created", "posted", "sent"),
+    "date": ("date",),
+    "time": ("time",),
+    "parents": ("parents", "parent", "parentid", "replyto", "inreplyto"),
+    "group": ("group", "article"),
+    "title": ("title", "subject"),
+}
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 20
+_NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan"})
+_NO_LABEL = "?"
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    place: str
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+
+def read_table(text: str, name: str) -> Iterator[LabelledThread]:
+    """The threads in the order of their first rows. A thread's rows need not stand together."""
+    text = text.rstrip("\x1a")
+    if not text.strip():
+        return
+    rows = list(_rows(text, name))
+    stamps = [row["timestamp"] or f"{row['date']} {row['time']}" for row in rows]
+    times = parse_times(stamps, [row.place for row in rows])
+    labelled = any(row["parents"] for row in rows)
+    threads: dict[str, list[tuple[_Row, datetime | None]]] = defaultdict(list)
+    thread_id = records.stem(name)
+    for row, time in zip(rows, times, strict=True):
+        thread_id = row["thread"] or thread_id  # merged cells name a thread only in its first row
+        threads[thread_id].append((row, time))
+    for thread_id, messages in threads.items():
+        yield _thread(thread_id, messages, labelled)
+
+
+def _thread(thread_id: str, messages: list[tuple[_Row, datetime | None]], labelled: bool) -> LabelledThread:
+    rows = [row for row, _ in messages]
+    for row in rows:
+        if "id" in row.cells and not row["id"]:
+            raise ThreadrecError(f"{row.place}: this message has no id")
+    ids = [row["id"] or str(number) for number, row in enumerate(rows, 1)]
+    known = set(ids)
+    parents = records.resolve_parents(
+        ids,
+        [_parent_ids(row["parents"], known) if labelled else [] for row in rows],
+        [f"{row.place}: turn {records.shown(id_)}" for row, id_ in zip(rows, ids, strict=True)],
+    )
+    turns = tuple(
+        Turn(id=id_, text=records.plain_text(row["text"]), author=row["author"] or None, timestamp=time)
+        for id_, (row, time) in zip(ids, messages, strict=True)
+    )
+    title = next((row["title"] for row in rows if row["title"]), "")
+    group = next((row["group"] for row in rows if row["group"]), thread_id)
+    return LabelledThread(thread=Thread(id=thread_id, turns=turns, title=title), group=group, parents=parents)
+
+
+def _parent_ids(cell: str, known: set[str]) -> list[str | None]:
+    if cell == _NO_LABEL:
+        return []
+    parents: list[str | None] = []
+    for part in [cell] if cell in known else [piece.strip() for piece in cell.split("|")]:
+        if part in known:
+            parents.append(part)
+        elif part.lower() in _NO_PARENT:
+            parents.append(None)
+        else:
+            parents.append(re.sub(r"[.,]0+$", "", part))  # pandas writes 7.0 in a column with gaps
+    return parents
+
+
+def _rows(text: str, name: str) -> Iterator[_Row]:
+    # The limit is global, and by default too small for a long message.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    delimiter, rows_above = _find_header(text, name)
+    table = islice(_cells(text, delimiter, name), rows_above, None)
+    header_line, header = next(table)
+    keys = [_key(cell) for cell in header]
+    columns = _columns(header)
+    for index in columns.values():
+        if keys.count(keys[index]) > 1:
+            raise ThreadrecError(
+                f"{name}:{header_line}: two columns are called {records.shown(header[index])}"
+            )
+    for line, cells in table:
+        filled = [index for index, cell in enumerate(cells) if cell.strip()]
+        if not filled or (
+            len(cells) == len(keys) and all(_key(c) == k for c, k in zip(cells, keys, strict=True))
+        ):
+            continue
+        if filled[-1] >= len(header):
+            raise ThreadrecError(
+                f"{name}:{line}: {filled[-1] + 1} cells under {len(header)} headings; "
+                f'put "quotes" around a text that holds {delimiter!r}'
+            )
+        if len(cells) <= columns["text"]:
+            raise ThreadrecError(
+                f'{name}:{line}: the row ends before its text; remove it, or put "quotes" around a text '
+                "of several lines"
+            )
+        yield _Row(f"{name}:{line}", {column: cells[i] for column, i in columns.items() if i < len(cells)})
+
+
+def _cells(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise ThreadrecError(
+            f'{name}:{line}: a quote is out of place or never closed; write a text with quotes as "say ""hi"""'
+        ) from None
+
+
+def _find_header(text: str, name: str) -> tuple[str, int]:
+    """The delimiter, and how many rows of titles or notes stand above the header."""
+    start = text[:100_000]
+    found = []
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
+        for number, cells in enumerate(islice(reader, _ROWS_ABOVE_HEADER)):
+            if "text" in (columns := _columns(cells)):
+                found.append((-len(columns), number, _DELIMITERS.index(delimiter)))
+    if not found:
+        first = records.shown(start.strip().partition("\n")[0].strip())
+        raise ThreadrecError(
+            f'{name}: no column is called "text" (the file starts {first}); '
+            "the header names text and, if known, id, thread, author, timestamp and parent"
+        )
+    _, number, choice = min(found)
+    return _DELIMITERS[choice], number
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    keys = [_key(cell) for cell in header]
+    return {
+        column: keys.index(fitting[0])
+        for column, headings in _HEADINGS.items()
+        if (fitting := [heading for heading in headings if heading in keys])
+    }
+
+
+def _key(heading: str) -> str:
+    """`Time stamp (UTC)` is `timestamp`."""
+    return re.sub(r"\([^()]*\)|[\W_]", "", heading.lower())

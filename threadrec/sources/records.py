@@ -1,0 +1,145 @@
+"""Checked reading of the records in discussion and label files. `place` starts each message."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from threadrec.errors import ThreadrecError
+
+Value = TypeVar("Value")
+
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
+# Files that were joined keep their byte order marks, and DOS tools end a file with Ctrl-Z.
+_BETWEEN_RECORDS = re.compile(r"[\s\ufeff\x1a]*")
+_BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LINE_END = re.compile(r"\r\n?")
+
+
+def json_objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of JSONL, or of one JSON array, with the line on which it starts."""
+    decoder = json.JSONDecoder()
+    position = _skip(_BETWEEN_RECORDS, text, 0)
+    in_array = text.startswith("[", position)
+    if in_array:
+        position = _skip(_BETWEEN_RECORDS, text, position + 1)
+    line, counted = 1, 0
+    while position < len(text) or in_array:
+        if in_array and text.startswith("]", position):
+            in_array, position = False, _skip(_BETWEEN_RECORDS, text, position + 1)
+            continue
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            record, end = decoder.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            raise ThreadrecError(
+                f"{name}:{line}: not valid JSON: {error.msg.removesuffix(' at')} "
+                f"at line {error.lineno}, column {error.colno}"
+            ) from None
+        except (RecursionError, ValueError):
+            raise ThreadrecError(f"{name}:{line}: JSON nested too deeply, or a number too long") from None
+        if not isinstance(record, dict):
+            raise ThreadrecError(f"{name}:{line}: expected an object, {{...}}, not {shown(record)}")
+        yield line, record
+        position = _skip(_BETWEEN_ITEMS if in_array else _BETWEEN_RECORDS, text, end)
+
+
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def shown(value: object) -> str:
+    """A value from a file, short and safe to print."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:59] + "…"
+
+
+def stem(name: str) -> str:
+    return PurePath(name).name.partition(".")[0] or "discussion"
+
+
+def plain_text(text: str) -> str:
+    """JSON can spell half a surrogate pair, which no output could encode."""
+    return _SURROGATE.sub("\ufffd", _LINE_END.sub("\n", text))
+
+
+def field(record: dict[str, Any], key: str, kind: type[Value], place: str, default: Value) -> Value:
+    value = record.get(key)
+    if value is None:
+        return default
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+        raise ThreadrecError(f'{place}: "{key}" must be {_KINDS[kind]}, not {shown(value)}')
+    return value
+
+
+def name(record: dict[str, Any], key: str, place: str) -> str | None:
+    """An id or the like, which may be given as a number. None if it is missing or blank."""
+    value = record.get(key)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return None if value != value else str(value).removesuffix(".0")  # pandas writes NaN, and 7 as 7.0
+    text = field(record, key, str, place, "")
+    return plain_text(text) if text.strip() else None
+
+
+def objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+    entries: list[Any] = field(record, key, list, place, [])
+    for entry in entries:
+        if not isinstance(entry, dict):
+            raise ThreadrecError(f'{place}: "{key}" must hold objects, {{...}}, not {shown(entry)}')
+    return entries
+
+
+def strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+    if key not in record:
+        return ()
+    values: list[Any] = field(record, key, list, place, [])
+    return tuple(plain_text(field({key: value}, key, str, place, "")) for value in values)
+
+
+def resolve_parents(
+    ids: Sequence[Value], labels: Sequence[Sequence[Value | None]], places: Sequence[str]
+) -> tuple[tuple[int | None, ...], ...]:
+    """Turn each turn's parents from ids into indexes. Every parent must be an earlier turn."""
+    indexes: dict[Value, int] = {}
+    for index, id_ in enumerate(ids):
+        if indexes.setdefault(id_, index) != index:
+            raise ThreadrecError(f"{places[index]}: appears twice in its thread")
+    resolved = []
+    for parents, place in zip(labels, places, strict=True):
+        for parent in parents:
+            if parent is not None and parent not in indexes:
+                raise ThreadrecError(f"{place}: unknown parent {shown(parent)}; its thread has no such turn")
+        resolved.append(tuple(dict.fromkeys(None if p is None else indexes[p] for p in parents)))
+    for index, found in enumerate(resolved):
+        for later in found:
+            if later is None or later < index:
+                continue
+            if cycle := _path(resolved, later, index):
+                steps = [shown(ids[step]) for step in (index, *cycle)]
+                route = " -> ".join(steps if len(steps) <= 8 else [*steps[:6], "…", steps[-1]])
+                raise ThreadrecError(f"{places[index]}: its parents form a cycle: {route}")
+            raise ThreadrecError(
+                f"{places[index]}: its parent {shown(ids[later])} comes later; parents must come first"
+            )
+    return tuple(resolved)
+
+
+def _path(parents: Sequence[Sequence[int | None]], start: int, goal: int) -> list[int]:
+    """The turns from `start` up to `goal`, or nothing if its parents do not lead there."""
+    came_from: dict[int, int] = {start: start}
+    waiting = [start]
+    while waiting and goal not in came_from:
+        turn = waiting.pop()
+        for parent in parents[turn]:
+            if parent is not None and parent not in came_from:
+                came_from[parent] = turn
+                waiting.append(parent)
+    if goal not in came_from:
+        return []
+    path = [goal]
+    while path[-1] != start:
+        path.append(came_from[path[-1]])
+    return path[::-1]
