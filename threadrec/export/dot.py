@@ -1,0 +1,195 @@
+"""Reply trees and the graph of users, drawn in Graphviz's DOT language.
+
+pydot takes some strings for syntax, so every id is made up and users' text stands only in escaped labels.
+"""
+
+from __future__ import annotations
+
+import html
+import math
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pydot
+
+from threadrec.discussion import ReplyTree
+from threadrec.errors import ThreadrecError
+from threadrec.export.labels import author_of, place_of, shortened, time_of, title_of, wrapped
+from threadrec.export.pages import PageTrees, differs
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+FONT = "Helvetica"
+INK, FAINT, RULE, PAPER = "#1f2328", "#59636e", "#c4cbd3", "#f6f8fa"
+BLUE, PALE_BLUE, ORANGE = "#0b5cad", "#e3f0fd", "#b8500a"
+INFERRED: dict[str, Any] = {"color": BLUE, "penwidth": 2.2}
+WRITTEN: dict[str, Any] = {"color": ORANGE, "style": "dashed", "arrowtail": "empty", "penwidth": 1.3}
+MOVED: dict[str, Any] = {"color": BLUE, "fillcolor": PALE_BLUE, "penwidth": 1.6}
+TURNS_IN_A_ROW = 4
+TEXT_WIDTH = 36
+MOST_RANKED_EDGES = 150
+
+
+def replies_dot(pages: Iterable[PageTrees], *, written: bool) -> str:
+    pages = list(pages)
+    trees = [(page, tree) for page in pages for tree in page.trees if tree.thread.turns]
+    # Packing sets the threads in rows, where Graphviz alone would make one endless strip.
+    columns = max(3, round(math.sqrt(len(trees))))
+    graph = _graph("replies", pack=16, packmode=f"array_tu{columns}", nodesep=0.22, ranksep=0.34)
+    # Edges run from parent to reply, so that parents stand on top. Their arrows point back.
+    graph.set_edge_defaults(color=FAINT, arrowsize=0.7, dir="back")
+    compared = not written and any(tree.thread.indented for _, tree in trees)
+    graph.add_node(_legend("as written" if written else "as inferred", compared=compared))
+    for number, (page, tree) in enumerate(trees, 1):
+        graph.add_subgraph(_thread(number, tree, page.name if len(pages) > 1 else ""))
+    return graph.to_string(indent=2)
+
+
+def users_dot(users: nx.DiGraph[str], *, written: bool) -> str:
+    legend = (
+        f"Who answers whom, {'as written' if written else 'as inferred'}. "
+        "An arrow points at the user answered; its width and number count the replies."
+    )
+    graph = _graph("users", label=f"<{_font(legend, 11, FAINT)}>", labelloc="b", rankdir="LR", nodesep=0.2)
+    if users.number_of_edges() > MOST_RANKED_EDGES:  # ranking such a web takes minutes, and shows nothing
+        graph.set_graph_defaults(layout="sfdp", overlap="false", outputorder="edgesfirst")
+    graph.set_edge_defaults(fontname=FONT, fontsize=10, color=FAINT, fontcolor=INK, arrowsize=0.7)
+    ids = {user: f"user{number}" for number, user in enumerate(users, 1)}
+    for user, about in users.nodes.items():
+        turns = about["turns"]
+        count = _font(f"{turns} turn{'s' * (turns != 1)}", 9, FAINT)
+        graph.add_node(pydot.Node(ids[user], label=f"<<b>{_text(shortened(user, 40))}</b><br/>{count}>"))
+    for (user, answered), about in users.edges.items():
+        replies = about["weight"]
+        look: dict[str, Any] = {"label": f" {replies}", "color": BLUE} if replies > 1 else {}
+        graph.add_edge(
+            pydot.Edge(ids[user], ids[answered], penwidth=round(1 + math.log2(replies), 1), **look)
+        )
+    return graph.to_string(indent=2)
+
+
+def graphviz() -> str:
+    """The path of the `dot` program."""
+    if program := shutil.which("dot"):
+        return program
+    raise ThreadrecError(
+        "svg and png need Graphviz, and its `dot` program is not on the PATH; install it "
+        "(apt install graphviz, brew install graphviz, winget install graphviz), or use --format dot"
+    )
+
+
+def picture(source: str, kind: str) -> bytes:
+    """Have Graphviz draw DOT source as `svg` or `png`."""
+    result = subprocess.run([graphviz(), f"-T{kind}"], input=source.encode(), capture_output=True)
+    complaint = result.stderr.decode(errors="replace")
+    if "too large for" in complaint:  # Graphviz would shrink it until no word can be read
+        raise ThreadrecError("too much for one png; use svg, or draw less, such as one --section")
+    if result.returncode:
+        raise ThreadrecError(f"Graphviz failed: {shortened(complaint, 300) or f'status {result.returncode}'}")
+    return result.stdout
+
+
+def _graph(name: str, **attributes: object) -> pydot.Dot:
+    graph = pydot.Dot(name, graph_type="digraph")
+    graph.set_graph_defaults(fontname=FONT, fontcolor=INK, pad=0.2, **attributes)
+    graph.set_node_defaults(
+        shape="box",
+        style="rounded,filled",
+        fillcolor="white",
+        color=RULE,
+        fontname=FONT,
+        fontcolor=INK,
+        fontsize=11,
+    )
+    return graph
+
+
+def _thread(number: int, tree: ReplyTree, page: str) -> pydot.Subgraph:
+    title = [f"<b>{_text(line)}</b>" for line in wrapped(title_of(tree.thread), TEXT_WIDTH, 2)]
+    if page := shortened(page, 2 * TEXT_WIDTH):
+        title.append(_font(page, 9, FAINT))
+    cluster = pydot.Subgraph(
+        f"cluster_{number}", label=f"<{_lines(title or [' '])}>", labeljust="l", sortv=number
+    )
+    cluster.set_graph_defaults(style="rounded,filled", color=RULE, fillcolor=PAPER, margin=14)
+    ids = [f"t{number}_{index}" for index in range(1, len(tree.parents) + 1)]
+    rows = _rows(tree)
+    for index, (turn, parent) in enumerate(zip(tree.thread.turns, tree.parents, strict=True)):
+        moved = differs(tree, index)
+        cluster.add_node(pydot.Node(ids[index], label=_turn_label(tree, index), **(MOVED if moved else {})))
+        links: list[tuple[int | None, dict[str, Any]]] = [
+            (parent, {**INFERRED, "weight": 2} if moved else {"weight": 2})
+        ]
+        if moved:
+            links.append((turn.written_parent, WRITTEN))
+        if rows[index] and all(above is None for above, _ in links):  # nothing else holds it in its row
+            links = [(rows.index(rows[index] - 1), {"style": "invis"})]
+        for above, look in links:
+            if above is not None:
+                cluster.add_edge(pydot.Edge(ids[above], ids[index], minlen=rows[index] - rows[above], **look))
+    return cluster
+
+
+def _rows(tree: ReplyTree) -> list[int]:
+    """A row for each turn, below both of its parents. Rows hold few turns, or a poll would be yards wide."""
+    rows: list[int] = []
+    filled: Counter[int] = Counter()
+    for turn, parent in zip(tree.thread.turns, tree.parents, strict=True):
+        row = max(
+            (rows[above] + 1 for above in (parent, turn.written_parent) if above is not None), default=0
+        )
+        while filled[row] == TURNS_IN_A_ROW:
+            row += 1
+        filled[row] += 1
+        rows.append(row)
+    return rows
+
+
+def _turn_label(tree: ReplyTree, index: int) -> str:
+    turn = tree.thread.turns[index]
+    lines = [
+        f"<b>{_text(author_of(turn))}</b>",
+        _font(" · ".join(filter(None, (time_of(turn), place_of(turn)))), 9, FAINT),
+        *(_font(line, 10, INK) for line in wrapped(turn.text, TEXT_WIDTH, 2)),
+    ]
+    if differs(tree, index):
+        inferred = f"answers {_name(tree, tree.parents[index])}, {tree.confidences[index]:.0%}"
+        lines.append(f"<b>{_font(inferred, 10, BLUE)}</b>")
+        lines.append(_font(f"as written: {_name(tree, turn.written_parent)}", 10, ORANGE))
+    return f"<{_lines(lines)}>"
+
+
+def _name(tree: ReplyTree, index: int | None) -> str:
+    return "no one" if index is None else shortened(author_of(tree.thread.turns[index]), 22)
+
+
+def _legend(tree: str, *, compared: bool) -> pydot.Node:
+    """One node rather than sample edges, whose labels Graphviz loses when it packs a graph."""
+    lines = ["<b>Legend</b>", _font("An arrow points at the turn answered.", 10, INK)]
+    if compared:
+        lines += [
+            _font("──── written and inferred parent agree", 10, FAINT),
+            f"<b>{_font('━━━━ inferred parent, with confidence', 10, BLUE)}</b>",
+            _font("╌╌╌╌ written parent, where it differs", 10, ORANGE),
+        ]
+    else:
+        lines.append(_font(f"──── parent, {tree}", 10, FAINT))
+    return pydot.Node("legend", label=f"<{_lines(lines)}>", margin=0.15)
+
+
+def _lines(lines: Sequence[str]) -> str:
+    cells = "".join(f'<tr><td align="left">{line}</td></tr>' for line in lines)
+    return f'<table border="0" cellpadding="0" cellspacing="2">{cells}</table>'
+
+
+def _font(text: str, size: int, colour: str) -> str:
+    return f'<font point-size="{size}" color="{colour}">{_text(text)}</font>'
+
+
+def _text(text: str) -> str:
+    # Graphviz expands \N and its kin even in HTML labels, and rejects an element with nothing in it.
+    return html.escape(text, quote=False).replace("\\", "\\\\") or " "
