@@ -1,0 +1,225 @@
+"""Where each turn of a section starts and ends, and which parent its indentation shows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from threadrec.errors import ThreadrecError
+from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
+from threadrec.wikitext.lines import Kind, Line
+
+_POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
+_LEADS_ON = re.compile(r"[:：,;\-–—]['\s\x7f]*+(?:<br ?/?>\s*+)?$")
+_QUOTATION = re.compile(r"""\s*+(?:["“«]|''(?!')|<blockquote|\{\{|\{\|)""")
+_WORD = re.compile(r"\w")
+
+
+@dataclass(slots=True)
+class Bounds:
+    """One turn. `first`, `head` and `last` index the section's lines; `head` is the line that gives its depth."""
+
+    first: int
+    head: int
+    last: int
+    markers: str
+    signed: Line | None = None
+    outdent: bool = False
+    doubt: str | None = None
+    """Why these lines may not be one person's."""
+    parent: int | None = None
+
+    @property
+    def depth(self) -> int:
+        return len(self.markers)
+
+    @property
+    def author(self) -> str | None:
+        return self.signed.signature.author if self.signed and self.signed.signature else None
+
+    @property
+    def time(self) -> datetime | None:
+        return self.signed.signature.time if self.signed and self.signed.signature else None
+
+    @property
+    def closing(self) -> bool:
+        return bool(self.signed and self.signed.closing)
+
+
+class OpenTurns:
+    """The turns that the next one can answer by indentation."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[int, int]] = []
+        self._previous: int | None = None
+
+    def parent_at(self, depth: int) -> int | None:
+        return next((turn for at, turn in reversed(self._open) if at < depth), None)
+
+    def add(self, turn: int, depth: int, outdent: bool) -> int | None:
+        """Take the next turn, and return the parent that its indentation shows."""
+        while self._open and self._open[-1][0] >= depth:
+            self._open.pop()
+        parent = self._previous if outdent else self.parent_at(depth)
+        self._open.append((depth, turn))
+        self._previous = turn
+        return parent
+
+
+def split_turns(lines: Sequence[Line]) -> list[Bounds]:
+    turns: list[Bounds] = []
+    open_turns = OpenTurns()
+    runs = list(_runs(lines))
+    for position, run in enumerate(runs):
+        if turns and turns[-1].signed:
+            run = _without_tail_of(turns[-1], run, lines)
+        if not run:
+            continue
+        following = lines[runs[position + 1][0]].depth if position + 1 < len(runs) else None
+        for turn in _Run(lines, run).split(turns, open_turns, following):
+            if not turn.closing:
+                turn.parent = open_turns.add(len(turns), turn.depth, turn.outdent)
+            turns.append(turn)
+        if len(turns) > MAX_TURNS_IN_THREAD:
+            raise ThreadrecError(
+                f"the thread at line {lines[0].number} has more than {MAX_TURNS_IN_THREAD:,} turns"
+            )
+    return turns
+
+
+def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
+    """The lines with text, up to each signature or divider."""
+    run: list[int] = []
+    for index, line in enumerate(lines):
+        if line.kind is Kind.TEXT or (line.inside and line.kind is not Kind.BLANK and run):
+            run.append(index)
+        if run and (line.signature or line.kind is Kind.DIVIDER):
+            yield run
+            run = []
+    if run:
+        yield run
+
+
+def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> list[int]:
+    """Give the turn above what still belongs to it: the end of its table, or a postscript."""
+    taken = 0
+    for index in run:
+        line = lines[index]
+        postscript = (
+            line.depth in (0, turn.depth) and index <= turn.last + 2 and _POSTSCRIPT.match(line.words)
+        )
+        if line.signature or not (line.inside or postscript):
+            break
+        # A signed postscript of several lines is a turn of its own.
+        if postscript and lines[run[-1]].signature and lines[run[-1]].depth == line.depth:
+            break
+        turn.last, taken = index, taken + 1
+    return run[taken:]
+
+
+class _Run:
+    """Lines that end in at most one signature. Where their depth changes, someone may have left none."""
+
+    def __init__(self, lines: Sequence[Line], run: list[int]) -> None:
+        self.lines, self.last = lines, run[-1]
+        self.ends = {after: before for before, after in zip(run, run[1:], strict=False)}
+        self.indexes = [index for index in run if index == run[0] or not lines[index].inside]
+        self.items = [lines[index] for index in self.indexes]
+        self.signed = lines[self.last] if lines[self.last].signature else None
+
+    def split(self, earlier: list[Bounds], open_turns: OpenTurns, following: int | None) -> list[Bounds]:
+        turns: list[Bounds] = []
+        stop = len(self.items)
+        while stop:
+            start, head, doubt = self._last_turn(stop, earlier, open_turns, following)
+            turns.append(self._bounds(start, head, stop, doubt))
+            stop, following = start, turns[-1].depth
+        return turns[::-1]
+
+    def _bounds(self, start: int, head: int, stop: int, doubt: str | None) -> Bounds:
+        is_last = stop == len(self.items)
+        bullets = [item for item in self.items[start:stop] if item.prefix == self.items[head].prefix]
+        if doubt is None and len(bullets) > 1 and bullets[0].prefix.endswith(("*", "#")):
+            doubt = "its bullets may be several people's"
+        return Bounds(
+            first=self.indexes[start],
+            head=self.indexes[head],
+            last=self.last if is_last else self.ends[self.indexes[stop]],
+            markers=self.items[head].prefix,
+            signed=self.signed if is_last else None,
+            outdent=self.items[start].outdent,
+            doubt=doubt,
+        )
+
+    def _last_turn(
+        self, stop: int, earlier: list[Bounds], open_turns: OpenTurns, following: int | None
+    ) -> tuple[int, int, str | None]:
+        """The start, the head and any doubt of the last turn among the first `stop` items."""
+        items = self.items
+        start = stop - 1
+        while True:
+            depth, head = items[start].depth, start
+            while start and items[start - 1].depth >= depth and not items[start].outdent:
+                start -= 1
+                head = start if items[start].depth == depth else head
+            if items[start].outdent and start == head:
+                return start, head, None
+            if not start or items[start].outdent:
+                break
+            if depth == items[0].depth and not self._has_outdent(head):
+                return 0, 0, None  # it ends as it began, and a paragraph between lost its markers
+            if not self._goes_on(start, stop):
+                return head, head, None
+            start -= 1
+        if start == head:
+            return start, head, None
+        return self._starts_deeper(start, head, stop, earlier, open_turns, following)
+
+    def _has_outdent(self, head: int) -> bool:
+        return any(item.outdent for item in self.items[1 : head + 1])
+
+    def _goes_on(self, start: int, stop: int) -> bool:
+        """Whether the deeper lines from `start` belong to the shallower line above them."""
+        above, first = self.items[start - 1], self.items[start]
+        if above.outdent and not _WORD.search(above.words):
+            return True
+        if _LEADS_ON.search(above.words[-40:]) or not self._has_words(start, stop):
+            return True
+        if first.prefix.endswith(("*", "#")):
+            return start + 1 < stop and self.items[start + 1].depth >= first.depth
+        # Votes are seldom unsigned, and a quotation is seldom a turn.
+        return above.prefix.endswith(("*", "#")) or bool(_QUOTATION.match(first.words) and stop - start > 1)
+
+    def _has_words(self, start: int, stop: int) -> bool:
+        return (
+            stop - start > 1 or self.indexes[start] != self.last or len(self.items[start].words.split()) > 1
+        )
+
+    def _starts_deeper(
+        self,
+        start: int,
+        head: int,
+        stop: int,
+        earlier: list[Bounds],
+        open_turns: OpenTurns,
+        following: int | None,
+    ) -> tuple[int, int, str | None]:
+        """Two people, a list or quotation before the text, or one person who dropped the markers?"""
+        first, rest = self.items[start], self.items[head]
+        is_list = first.prefix.endswith(("*", "#")) and (head - start > 1 or not earlier)
+        if is_list or not earlier or first.outdent or _QUOTATION.match(first.words):
+            return start, head, None
+        signature = self.signed.signature if self.signed and stop == len(self.items) else None
+        if signature is None:
+            return head, head, None
+        if not self._has_words(head, stop) or _LEADS_ON.search(self.items[head - 1].words[-40:]):
+            return start, start, None
+        parent = open_turns.parent_at(first.depth)
+        answers_self = parent is not None and signature.author and earlier[parent].author == signature.author
+        if answers_self:
+            return head, head, None
+        if following == first.depth + 1:
+            return start, start, None
+        if following == rest.depth + 1 and following != first.depth:
+            return head, head, None
+        return start, start, "it starts deeper than it is signed, so it may be two people's"

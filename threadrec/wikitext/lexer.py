@@ -1,0 +1,248 @@
+"""Turn a page into lines that know what they are."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cache
+from itertools import accumulate
+
+from threadrec.errors import ThreadrecError
+from threadrec.wikitext.closed import closed_ranges, notice_kind
+from threadrec.wikitext.language import Language, Stamp
+from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
+from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.masking import HIDDEN
+from threadrec.wikitext.signatures import UNSIGNED_ROLES, find_signature
+from threadrec.wikitext.spans import Ranges, scan
+from threadrec.wikitext.users import any_of
+
+MARKERS = ":*#"
+_SPACE = f" \t\r{HIDDEN}"
+_SPEAKING_ROLES = ("ping", "quote", "outdent", "undated", *UNSIGNED_ROLES)
+_BOX_ROLES = ("close-top", "close-bottom", "collapse-top", "collapse-bottom")
+_TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
+# Smileys such as ":)" and ":-(" are words, and so are "#6" and "*sigh*".
+_STRAY = re.compile(r"(?:[ \t\u200e]++(?::++\*?|\*:++))++(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
+_SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
+
+
+def lex(page: str, language: Language) -> list[Line]:
+    if len(page) > MAX_PAGE_CHARACTERS:
+        raise ThreadrecError(f"the page is longer than {MAX_PAGE_CHARACTERS:,} characters")
+    return _Lexer(page, language).run()
+
+
+class _Lexer:
+    def __init__(self, page: str, language: Language) -> None:
+        self.language = language
+        self.spans = scan(page, language)
+        self.raw = page.split("\n")
+        self.masked = self.spans.text.split("\n")
+        self.starts = list(accumulate((len(line) + 1 for line in self.raw), initial=0))
+        self.lines = [
+            _first_reading(*each)
+            for each in zip(range(1, len(page) + 2), self.raw, self.masked, strict=False)
+        ]
+
+    def run(self) -> list[Line]:
+        self._find_headings()
+        self._find_signatures()
+        self._protect()
+        footers = self._find_furniture()
+        self._find_marks()
+        headings = [(self.starts[line.number - 1], line.level) for line in self.lines if line.level]
+        for start, end in closed_ranges(self.spans, footers, headings):
+            for line in self.lines[self._line_at(start) : self._line_at(end - 1) + 1]:
+                line.closed = True
+        return self.lines
+
+    def _line_at(self, offset: int) -> int:
+        return min(bisect_right(self.starts, offset), len(self.lines)) - 1
+
+    def _find_headings(self) -> None:
+        for line, masked, start in zip(self.lines, self.masked, self.starts, strict=False):
+            if masked[:1] in ("=", HIDDEN) and len(text := masked.lstrip(HIDDEN).rstrip(_SPACE)) > 2:
+                equals = len(text) - max(len(text.lstrip("=")), len(text.rstrip("=")))
+                if equals and start not in self.spans.quoted:
+                    line.kind, line.level = Kind.HEADING, min(equals, 6, (len(text) - 1) // 2)
+                    line.words = text[line.level : -line.level]
+
+    def _find_signatures(self) -> None:
+        spans = self.spans
+        stamps: defaultdict[int, list[Stamp]] = defaultdict(list)
+        for stamp in self.language.stamps(spans.text):
+            if stamp.start not in spans.quoted:
+                stamps[self._line_at(stamp.start)].append(stamp)
+        unsigned = {
+            self._line_at(template.start): template
+            for template in reversed(spans.templates)
+            if template.role in UNSIGNED_ROLES and template.start not in spans.quoted
+        }
+        lead_end = next((self.starts[line.number - 1] for line in self.lines if line.level), 0)
+        banners = Ranges(t[:2] for t in spans.templates if t.start < lead_end and t.role is None)
+        closings = Ranges(t[:2] for t in spans.templates if t.role in ("close-top", "collapse-top"))
+        for index, line in enumerate(self.lines):
+            if line.kind is not Kind.TEXT or not (index in stamps or index in unsigned or "[[" in line.words):
+                continue
+            end = self.starts[index + 1] - 1
+            start = end - len(line.words)
+            signature = find_signature(spans, self.language, start, end, stamps[index], unsigned.get(index))
+            if signature and signature.end - 1 not in banners:
+                line.signature, line.closing = signature, signature.end - 1 in closings
+                line.words = line.words[: signature.start - start] + self._afterthought(index, stamps[index])
+
+    def _afterthought(self, index: int, stamps: list[Stamp]) -> str:
+        """What follows the signature, without any further one."""
+        signature, end = self.lines[index].signature, self.starts[index + 1] - 1
+        assert signature
+        if signature.end >= end:
+            return ""
+        later = [stamp for stamp in stamps[-1:] if stamp.start > signature.end]
+        again = later and find_signature(self.spans, self.language, signature.end, end, later, None)
+        text = self.spans.text
+        return " " + (
+            text[signature.end : again.start] + text[again.end : end] if again else text[signature.end : end]
+        )
+
+    def _protect(self) -> None:
+        for offset in self.spans.block_edges:
+            self.lines[self._line_at(offset)].locked = True
+        for start, end in self.spans.protected:
+            if self.spans.text.find("\n", start, end) < 0:
+                continue
+            first, *others = self.lines[self._line_at(start) : self._line_at(end - 1) + 1]
+            # A box around several turns is no part of any of them.
+            wraps_turns = sum(bool(line.signature or line.level) for line in others) > 1
+            if (
+                wraps_turns
+                and not first.signature
+                and not first.level
+                and first.words.lstrip().startswith("{")
+            ):
+                first.kind, first.locked = Kind.FURNITURE, True
+            for line in others:
+                line.locked = True
+                line.inside = not wraps_turns or self.starts[line.number - 1] in self.spans.quoted
+                syntax = line.words.strip() == "|" or line.words.lstrip().startswith(_TABLE_SYNTAX)
+                if syntax and not (line.inside or line.signature):
+                    line.kind = Kind.FURNITURE
+
+    def _find_furniture(self) -> list[int]:
+        """Returns the offsets of the notices that end closed discussions."""
+        signed = [line.signature.start for line in self.lines if line.signature]
+        templates = {t.start: t for t in self.spans.templates}
+        lead_end = next((self.starts[line.number - 1] for line in self.lines if line.level), 0)
+        silent = {t.start: t.end for t in self.spans.templates if t.role not in _SPEAKING_ROLES}
+        silent |= {start: end for start, end in self.spans.tables if start < lead_end}
+        footers = []
+        for index, line in enumerate(self.lines):
+            if line.kind is not Kind.TEXT or line.signature or line.inside:
+                continue
+            content, end = line.words.lstrip(), self.starts[index + 1] - 1
+            start = end - len(content)
+            role = templates[start].role if start in templates else notice_kind(content, self.language)
+            if role == "close-bottom" and start not in templates:
+                footers.append(end)
+            if content.startswith("----") and not content.strip("-" + _SPACE):
+                line.kind = Kind.DIVIDER
+            elif content.startswith(";") and not line.prefix and ":" not in content.rstrip(":" + _SPACE):
+                line.kind = Kind.FURNITURE
+            elif role in _BOX_ROLES and start not in templates:
+                line.kind = Kind.DIVIDER
+            elif content[:1] in "{<[_\x7f" and (not line.prefix or role in (*_BOX_ROLES, "furniture")):
+                stop = self._silent_until(start, silent)
+                if stop and bisect_right(signed, start) == bisect_right(signed, stop):
+                    self._mark_furniture(index, self._line_at(stop), role)
+            line.locked |= role in _BOX_ROLES
+        return footers
+
+    def _silent_until(self, at: int, silent: dict[int, int]) -> int | None:
+        """The end of the line, if only banners, tags and pictures lie between `at` and there."""
+        text, pattern = self.spans.text, _wordless(self.language)
+        while at < len(text) and text[at] != "\n":
+            if at in silent:
+                at = silent[at]
+            elif found := pattern.match(text, at):
+                at = found.end()
+            else:
+                return None
+        return at
+
+    def _mark_furniture(self, first: int, last: int, role: str | None) -> None:
+        kind = Kind.DIVIDER if role in ("close-top", "close-bottom") else Kind.FURNITURE
+        if _categories(self.language).fullmatch(self.masked[first]):
+            kind = Kind.INVISIBLE
+        for line in self.lines[first : last + 1]:
+            line.kind = kind
+
+    def _find_marks(self) -> None:
+        """Outdents, and markers that a space hides."""
+        typed = _typed_outdent(self.language)
+        for line in self.lines:
+            if line.kind is not Kind.TEXT or line.inside:
+                continue
+            if line.words[:1] in " \t\u200e" and not line.locked:
+                stray = _STRAY.match(line.rest)
+                if not stray and line.signature and not line.markers:
+                    stray = _SPACED_BULLET.match(line.rest)
+                if stray:
+                    line.stray, line.words = stray[0], line.words[stray.end() :]
+            if (mark := typed.match(line.words)) and not (mark["arrow"] and line.prefix.endswith("#")):
+                line.outdent, line.words = True, mark["lead"] + line.words[mark.end() :]
+        for template in self.spans.templates:
+            if template.role == "outdent":
+                index = self._line_at(template.start)
+                near_start = template.start - self.starts[index] - self.lines[index].depth < 60
+                if near_start and template.start not in self.spans.quoted:
+                    line = self.lines[index]
+                    line.outdent = line.kind is Kind.TEXT
+                    line.words = line.words.replace(self.spans.text[template.start : template.end], "", 1)
+
+
+def _first_reading(number: int, raw: str, masked: str) -> Line:
+    if not raw or raw.isspace():
+        # A no-break space makes a paragraph, not a blank line.
+        return Line(number, Kind.FURNITURE if raw.strip(_SPACE) else Kind.BLANK, "", raw)
+    words = masked.lstrip(MARKERS)
+    depth = len(masked) - len(words)
+    line = Line(number, Kind.TEXT, raw[:depth], raw[depth:], words)
+    if (
+        masked[0] == HIDDEN
+        and raw.startswith("<!--")
+        and (after := masked.lstrip(HIDDEN))[:1] in tuple(MARKERS)
+    ):
+        line.words, line.locked = after.lstrip(MARKERS), True
+        line.depth_markers = after[: len(after) - len(line.words)]
+    if not line.words.strip(_SPACE):
+        if line.prefix:
+            line.kind = Kind.FURNITURE if line.rest.strip() else Kind.SPACER
+        else:
+            line.kind = Kind.FURNITURE if re.match(r"\s*+<\w", raw) else Kind.INVISIBLE
+    return line
+
+
+@cache
+def _categories(language: Language) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:[{_SPACE}]|\[\[ *+{any_of(language.category_namespaces)} *+:[^\[\]]*+\]\])++", re.I
+    )
+
+
+@cache
+def _wordless(language: Language) -> re.Pattern[str]:
+    embedded = any_of(language.file_namespaces + language.category_namespaces)
+    caption = r"(?:[^\[\]]++|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])*+"
+    tag = r"</?(?:div|span|br|hr|center|p|small|s|font|references|noinclude|section)\b[^<>]*+>"
+    return re.compile(rf"[{_SPACE}]++|{tag}|__[A-Z]++__|\[\[ *+{embedded} *+:{caption}\]\]", re.I)
+
+
+@cache
+def _typed_outdent(language: Language) -> re.Pattern[str]:
+    """Short words such as "reset" count only in brackets."""
+    every = any_of(tuple(sorted(language.typed_outdents, key=len, reverse=True)))
+    long = any_of(tuple(word for word in language.typed_outdents if "dent" in word))
+    arrow = r"(?P<arrow>[(\[]?(?:←|⬅|&larr;|<-++|&lt;-++)[)\]]?)"
+    bracketed = rf"[(\[<]'*+ *+{every}\w{{0,3}}[ .!:']*+[)\]>]"
+    return re.compile(
+        rf"(?P<lead>(?:[ ']|<small>){{0,12}}+)(?:{arrow}|{bracketed}|[(\[<]?{long}(?:ing|ed)?\b)", re.I
+    )

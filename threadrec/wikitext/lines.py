@@ -1,0 +1,56 @@
+"""The record that the reader and the repair share: one line of a page."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from threadrec.wikitext.signatures import Signature
+
+
+class Kind(Enum):
+    TEXT = auto()
+    BLANK = auto()
+    INVISIBLE = auto()
+    """Only HTML comments or categories. It breaks no list."""
+    SPACER = auto()
+    """Only markers."""
+    FURNITURE = auto()
+    """Banners, labels, pictures and the edges of boxes: shown, but nobody's words."""
+    DIVIDER = auto()
+    """Furniture that no turn runs across."""
+    HEADING = auto()
+
+
+@dataclass(slots=True)
+class Line:
+    """Treated as frozen once the page is read: an edit makes a copy."""
+
+    number: int
+    kind: Kind
+    markers: str
+    rest: str
+    """The line is `markers + rest`, with its carriage return if it has one."""
+    words: str = ""
+    """Its masked markup without markers, outdent mark or signature."""
+    depth_markers: str | None = None
+    """The markers as rendered, where an HTML comment stands before them."""
+    stray: str = ""
+    """The start of `rest`, where it holds markers that a space has hidden."""
+    signature: Signature | None = None
+    outdent: bool = False
+    inside: bool = False
+    """It goes on with a table, template or tag from the line above, so its markers are no indentation."""
+    locked: bool = False
+    """It must stay exactly as it is."""
+    closed: bool = False
+    closing: bool = False
+    """It is signed by whoever closed a discussion, inside the closing template."""
+    level: int = 0
+    """Of a heading."""
+
+    @property
+    def prefix(self) -> str:
+        return self.markers if self.depth_markers is None else self.depth_markers
+
+    @property
+    def depth(self) -> int:
+        return len(self.prefix)

@@ -1,0 +1,164 @@
+"""Masked markup to the words that a reader sees, with its pings and quotations."""
+
+import html
+import re
+from functools import cache
+from typing import NamedTuple
+
+import mwparserfromhell
+
+from threadrec.wikitext.language import Language
+from threadrec.wikitext.masking import HIDDEN, restore
+from threadrec.wikitext.timestamps import DIRECTION_MARKS
+from threadrec.wikitext.users import any_of, user_link, user_name
+
+_ROUNDS = 6  # of nesting; markup below that stays as typed
+_MAX_PARSED_CHARACTERS = 10_000
+_MAX_PARSED_OPENERS = 30  # mwparserfromhell takes quadratic time over unclosed markup
+
+_LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|([^\[\]]*+))?\]\]")
+_EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+ *+([^\[\]\n]*+)\]")
+_TEMPLATE = re.compile(r"\{\{((?:[^{}]++|\{(?!\{)|\}(?!\}))*+)\}\}")
+_PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|([^{}]*+)\}\}\}")
+_BREAK = re.compile(r"</?(?i:br|p|li|div|blockquote|tr|dd)\b[^<>]*+>")
+_TAG = re.compile(
+    r"</?(?i:[abipqsu]|abbr|bd[io]|big|blockquote|br|center|cite|code|d[dlt]|del|dfn|div|em|font|h[1-6r]|ins|kbd"
+    r"|li|mark|noinclude|nowiki|[ou]l|poem|ref|references|samp|small|span|strike|strong|su[bp]|t[dhrt]|table|var)"
+    r"(?:[\s/][^<>]*+)?>"
+)
+_STYLE = re.compile(r"''+")
+_TABLE_SYNTAX = re.compile(
+    r"^ *+(?:\{\||\|-).*|^ *+\|\}|(?:^ *+[|!]\+?|\|\||!!)(?:[^|=\n]*+=[^|\n]*+\|(?!\|))?", re.M
+)
+_BLOCKQUOTE = re.compile(r"<blockquote[^<>]*+>((?:[^<]++|<(?!/?blockquote))*+)</blockquote", re.I)
+_QUOTED = re.compile(r'"([^"\n]*+)"|“([^“”\n]*+)”|«([^«»\n]*+)»|„([^„“\n]*+)“|「([^「」\n]*+)」')
+_ITALIC = re.compile(r"''(?<!''')(?!')((?:[^'\n]++|'(?!'))++)''(?!')")
+_MIN_QUOTED_WORDS = 3
+_MIN_ITALIC_WORDS = 5  # shorter italics are titles or stress
+_QUOTE_PARAMETERS = ("1", "text", "quote", "quotetext")
+_CLOSER_PARAMETERS = ("1", "result", "reason")
+_DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
+
+
+class Plain(NamedTuple):
+    text: str
+    pings: tuple[str, ...]
+    quotations: tuple[str, ...]
+
+
+def plain(markup: str, language: Language) -> Plain:
+    markup = markup.replace(HIDDEN, "")
+    pings: list[str | None] = []
+    quotations: list[str] = []
+    if "[[" in markup:
+        pings += map(user_name, user_link(language).findall(markup))
+        markup = _without_links(markup, language)
+    for _ in range(_ROUNDS):
+        if "{{" not in markup:
+            break
+        markup = _TEMPLATE.sub(
+            lambda call: _expand(call, language, pings, quotations), without_defaults(markup)
+        )
+    if "<" in markup:
+        quotations += _BLOCKQUOTE.findall(markup)
+    if "''" in markup:
+        quotations += (
+            words for words in _ITALIC.findall(markup) if words.count(" ") >= _MIN_ITALIC_WORDS - 1
+        )
+    text = _finish(markup)
+    quotations = [_finish(quotation).strip('"“”') for quotation in quotations]
+    for found in _QUOTED.finditer(text):
+        if (words := found[0][1:-1].strip()).count(" ") >= _MIN_QUOTED_WORDS - 1:
+            quotations.append(words)
+    return Plain(
+        text, tuple(filter(None, dict.fromkeys(pings))), tuple(filter(None, dict.fromkeys(quotations)))
+    )
+
+
+def visible(markup: str) -> str:
+    """A quick, rough `plain` for a few words of markup."""
+    if "[" in markup:
+        markup = _EXTERNAL_LINK.sub(_first_group, _LINK.sub(_label, markup))
+    if "<" in markup:
+        markup = _TAG.sub("", markup)
+    return html.unescape(markup.replace("'" * 3, "").replace("''", "").replace(HIDDEN, ""))
+
+
+def without_defaults(markup: str) -> str:
+    """Substituted templates leave `{{{name|default}}}` behind, which shows the default."""
+    for _ in range(_ROUNDS):
+        if "{{{" not in markup:
+            break
+        markup = _PARAMETER.sub(_first_group, markup)
+    return markup
+
+
+def arguments(call: str) -> dict[str, str]:
+    """The arguments of one template call, by name or position."""
+    openers = sum(map(call.count, "{[<"))
+    if len(call) <= _MAX_PARSED_CHARACTERS and openers <= _MAX_PARSED_OPENERS and "\0" not in call:
+        for template in mwparserfromhell.parse(call, skip_style_tags=True).ifilter_templates(recursive=False):
+            return {str(p.name).strip(): str(p.value).strip() for p in template.params}
+    return {str(position): value.strip() for position, value in enumerate(call[2:-2].split("|")[1:], 1)}
+
+
+def _expand(call: re.Match[str], language: Language, pings: list[str | None], quotations: list[str]) -> str:
+    name, *fields = call[1].split("|")
+    role = language.role(name)
+    if role is None:
+        # What a template shows is unknown; its unnamed arguments, or else its name, come closest.
+        shown = [field.removeprefix("1=") for field in fields]
+        return " ".join(field for field in shown if "=" not in field) if fields else name.strip("!=")
+    if role == "ping":
+        users = [user_name(value) for key, value in arguments(call[0]).items() if key.isdecimal()]
+        pings += users
+        return ", ".join(f"@{user}" for user in users if user) + " "
+    if role in ("quote", "close-top"):
+        given = arguments(call[0])
+        wanted = _QUOTE_PARAMETERS if role == "quote" else _CLOSER_PARAMETERS
+        words = next((given[key] for key in wanted if given.get(key)), "")
+        if role == "quote":
+            quotations.append(words)
+        return words
+    return "\n" if role == "paragraph" else ""
+
+
+def _without_links(markup: str, language: Language) -> str:
+    embedded = _embedded(language)
+
+    def shown(link: re.Match[str]) -> str:
+        return "" if ":" in link[1] and embedded.match(link[1]) else _label(link)
+
+    for _ in range(2):  # a picture's caption may hold links
+        markup = _EXTERNAL_LINK.sub(_first_group, _LINK.sub(shown, markup))
+        if "[[" not in markup:
+            break
+    return markup
+
+
+@cache
+def _embedded(language: Language) -> re.Pattern[str]:
+    return re.compile(rf" *+{any_of(language.file_namespaces + language.category_namespaces)} *+:", re.I)
+
+
+def _label(link: re.Match[str]) -> str:
+    return link[2] or link[1].lstrip(":")
+
+
+def _first_group(found: re.Match[str]) -> str:
+    return found[1]
+
+
+def _finish(markup: str) -> str:
+    if "[" in markup:
+        markup = _EXTERNAL_LINK.sub(_first_group, markup)
+    if "{|" in markup:
+        markup = _TABLE_SYNTAX.sub(" ", markup)
+    if "<" in markup:
+        markup = _TAG.sub("", _BREAK.sub("\n", markup))
+    if "''" in markup:
+        markup = _STYLE.sub("", markup)
+    if not markup.isascii():
+        markup = _DIRECTION_MARK.sub("", restore(markup))
+    paragraphs = (" ".join(paragraph.split()) for paragraph in html.unescape(markup).split("\n"))
+    return "\n".join(filter(None, paragraphs))

@@ -1,0 +1,121 @@
+"""Wikitext to threads of turns."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from threadrec.discussion import Thread, Turn
+from threadrec.errors import SectionNotFound
+from threadrec.wikitext.bounds import Bounds, split_turns
+from threadrec.wikitext.language import Language, detect_language
+from threadrec.wikitext.lexer import lex
+from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.plain import plain
+
+_LEAD = "top"  # MediaWiki's anchor for the start of a page
+_ID_BYTES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A heading and the lines up to the next one. `thread` is None where it has no turns or was not chosen."""
+
+    lines: list[Line]
+    bounds: list[Bounds]
+    thread: Thread | None
+
+
+def read_threads(text: str, language: Language | None = None, section: str | None = None) -> list[Thread]:
+    """The threads of a page, or of one section and its subsections."""
+    sections = read_sections(text, language or detect_language(text), section)
+    return [each.thread for each in sections if each.thread]
+
+
+def read_sections(text: str, language: Language, wanted: str | None = None) -> list[Section]:
+    sections = []
+    anchors: Counter[str] = Counter()
+    ids: Counter[str] = Counter()
+    found, chosen_level = wanted is None, None
+    for lines in _by_heading(lex(text.removeprefix("\ufeff").replace(newline_of(text), "\n"), language)):
+        level = lines[0].level
+        title = plain(lines[0].words, language).text.replace("\n", " ") if level else ""
+        anchor = _anchor(title, anchors)
+        if chosen_level is not None and level <= chosen_level:
+            chosen_level = None
+        if wanted is not None and chosen_level is None and _is_called(wanted, title, anchor, lines[0].words):
+            found, chosen_level = True, level or 6
+        bounds = split_turns(lines)
+        turn_ids = [_turn_id(turn, lines, ids) for turn in bounds]
+        thread = None
+        if bounds and (wanted is None or chosen_level is not None):
+            thread = Thread(
+                id=anchor,
+                turns=tuple(_turn(*each, lines, language) for each in zip(turn_ids, bounds, strict=True)),
+                title=title,
+                heading_line=lines[0].number if level else None,
+                indented=True,
+                language=language.code,
+            )
+        sections.append(Section(lines, bounds, thread))
+    if not found:
+        raise SectionNotFound(f"no section is called {wanted!r}")
+    return sections
+
+
+def newline_of(text: str) -> str:
+    """A carriage return ends lines only in a text that has no line feed."""
+    return "\n" if "\n" in text else "\r"
+
+
+def _by_heading(lines: list[Line]) -> Iterator[list[Line]]:
+    start = 0
+    for index, line in enumerate(lines):
+        if line.kind is Kind.HEADING and index:
+            yield lines[start:index]
+            start = index
+    yield lines[start:]
+
+
+def _anchor(title: str, taken: Counter[str]) -> str:
+    """As in MediaWiki: `Title`, then `Title_2`."""
+    anchor = base = title.replace(" ", "_") or _LEAD
+    while taken[anchor]:
+        taken[base] += 1
+        anchor = f"{base}_{taken[base]}"
+    taken[anchor] += 1
+    return anchor
+
+
+def _is_called(wanted: str, *names: str) -> bool:
+    return any(
+        wanted.replace("_", " ").casefold().split() == n.replace("_", " ").casefold().split() for n in names
+    )
+
+
+def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
+    key = f"{turn.author}\n{turn.time and turn.time.isoformat()}"
+    if turn.time is None:  # a count alone would shift with every new unsigned turn above
+        key += "\n" + " ".join(lines[turn.first].words[:200].split()[:12])
+    taken[key] += 1
+    return hashlib.blake2b(f"{key}\n{taken[key]}".encode(errors="replace"), digest_size=_ID_BYTES).hexdigest()
+
+
+def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Language) -> Turn:
+    own = lines[bounds.first : bounds.last + 1]
+    text, pings, quotations = plain("\n".join([line.words for line in own]), language)
+    return Turn(
+        id=turn_id,
+        text=text,
+        author=(author := bounds.author),
+        timestamp=bounds.time,
+        pings=tuple(user for user in pings if user != author),
+        quotations=quotations,
+        first_line=own[0].number,
+        last_line=own[-1].number,
+        markers=bounds.markers,
+        outdent=bounds.outdent,
+        written_parent=bounds.parent,
+        signed=bounds.signed is not None,
+        closed=own[0].closed or own[-1].closed,
+    )

@@ -1,0 +1,169 @@
+"""Decide whether a line is signed, by whom and when. Offsets are the page's."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from threadrec.wikitext.language import Language, Stamp
+from threadrec.wikitext.plain import arguments, visible, without_defaults
+from threadrec.wikitext.spans import Spans, Template
+from threadrec.wikitext.users import user_link, user_name
+
+UNSIGNED_ROLES = ("unsigned", "unsigned-reversed")
+_REACH = 900  # characters of markup before a time in which its signature may lie
+_MAX_SHOWN_GAP = 100  # between the user link and the time, as in DiscussionTools
+_MAX_ZONELESS_GAP = 30
+_MAX_PLAIN_GAP_WORDS = 6
+_MAX_GLUED_TAIL = 20
+_SENTENCE_GOES_ON = re.compile(r"""[,;:)\]"”|]|'s| [a-z]""")
+_MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
+_LEAD_IN = " \t-–—―~(\xa0"
+_OPEN_STYLE = re.compile(r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#\d++;|[-–—―~\s\x7f])++$")
+_SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
+
+
+class Signature(NamedTuple):
+    author: str | None
+    time: datetime | None
+    start: int
+    end: int
+
+
+def find_signature(
+    spans: Spans, language: Language, start: int, end: int, stamps: Sequence[Stamp], unsigned: Template | None
+) -> Signature | None:
+    """The first signature of the line from `start` to `end`, given its times and its unsigned template."""
+    text = spans.text
+    aside = None
+    for stamp, reach in _with_reach(stamps, start):
+        if unsigned and stamp.start > unsigned.start:
+            break
+        if not (signature := _linked(text, language, reach, end, stamp)):
+            continue
+        if not _SENTENCE_GOES_ON.match(text, stamp.end, end) or _ends_line(text, stamp.end, end):
+            return signature
+        if len(text[stamp.end : end].split(maxsplit=_MAX_GLUED_TAIL)) <= _MAX_GLUED_TAIL:
+            aside = aside or signature  # an afterthought, unless a real signature follows
+    if unsigned:
+        return _supplied(text, unsigned, stamps)
+    if aside:
+        return aside
+    notice = _substituted(spans, language, start, end)
+    if stamps and (last := stamps[-1]).zoned and _ends_line(text, last.end, end):
+        if notice:
+            return notice._replace(time=last.time, end=last.end)
+        in_sentence = text.startswith((".", ")", "]", '"', "''"), last.end)
+        if not in_sentence and (last.start not in spans.boxed or _in_undated(text, language, start, last)):
+            return Signature(None, last.time, _lead_in(text, start, last.start), last.end)
+    return notice
+
+
+def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, int]]:
+    for stamp in stamps:
+        yield stamp, max(start, stamp.start - _REACH)
+        if stamp.zoned:
+            start = stamp.end
+
+
+def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -> Signature | None:
+    links = list(user_link(language).finditer(text, reach, stamp.start))
+    nearest = next((link for link in reversed(links) if _name_in(link)), None)
+    if nearest is None or (link_end := text.find("]]", nearest.end(), stamp.start)) < 0:
+        return None
+    gap = text[link_end + 2 : stamp.start]
+    if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
+        shown = visible(gap)
+        if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
+            return None
+        if gap == shown and len(gap.split()) > _MAX_PLAIN_GAP_WORDS and not _is_notice(gap, language):
+            return None  # a sentence follows the link, so it only mentions someone
+        if not stamp.zoned and not _ends_line(text, stamp.end, end):
+            return None
+    if text[nearest.start() - 1 : nearest.start()] == "@":
+        return None
+    author = _name_in(nearest)
+    first = nearest
+    for link in reversed(links):
+        if link.start() < first.start() and _name_in(link) == author:
+            if len(visible(text[link.start() : first.start()])) > _MAX_SHOWN_GAP / 2:
+                break
+            first = link
+    begins = _notice_start(text, language, reach, first.start())
+    return Signature(author, stamp.time, _lead_in(text, reach, begins), stamp.end)
+
+
+def _name_in(link: re.Match[str]) -> str | None:
+    return user_name(without_defaults(link.string[link.start(1) : link.end(1)]))
+
+
+def _supplied(text: str, template: Template, stamps: Sequence[Stamp]) -> Signature:
+    """An unsigned template. People swap its arguments, so the one with a time in it is never the name."""
+    given = arguments(text[template.start : template.end])
+    own = next((stamp for stamp in stamps if template.start < stamp.start <= template.end + 3), None)
+    fields = [given.get(key, "") for key in ("user", "1", "2")]
+    if template.role == "unsigned-reversed":
+        fields.reverse()
+    names = (field for field in fields if field and not (own and text[own.start : own.end] in field))
+    name = next(names, "").removeprefix("User:")
+    return Signature(
+        user_name(name), own and own.time, template.start, max(template.end, own.end if own else 0)
+    )
+
+
+def _substituted(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
+    """A substituted unsigned template, which may have no time."""
+    text, reach = spans.text, max(start, end - _REACH)
+    links = [
+        link for link in user_link(language).finditer(text, reach, end) if link.start() not in spans.quoted
+    ]
+    for link in links:
+        begins = _notice_start(text, language, reach, link.start())
+        if begins < link.start():
+            return Signature(_name_in(link), None, _lead_in(text, reach, begins), end)
+    return None
+
+
+def _notice_start(text: str, language: Language, reach: int, link: int) -> int:
+    """Where "Preceding unsigned comment added by" starts, if it stands before the link. Else the link."""
+    reach = max(reach, link - 300)
+    if "<" not in (before := text[reach:link]) and "|" not in before[-60:]:
+        return link
+    tags = [tag.start() for tag in _SMALL_PRINT.finditer(before)]
+    for at in [*reversed(tags[-3:]), max(0, before.rfind("—"))]:
+        shown = visible(before[at:])
+        if len(shown) < _MAX_SHOWN_GAP and ("autosigned" in before[at:] or _is_notice(shown, language)):
+            return reach + at
+    return link
+
+
+def _is_notice(shown: str, language: Language) -> bool:
+    shown = shown.lower()
+    return any(notice in shown for notice in language.unsigned_notices)
+
+
+def _in_undated(text: str, language: Language, start: int, stamp: Stamp) -> bool:
+    name = text[max(start, stamp.start - 40) : stamp.start].rpartition("{{")[2].partition("|")[0]
+    return language.role(name) == "undated"
+
+
+def _ends_line(text: str, at: int, end: int) -> bool:
+    """Whether no more than a glued name, or markup, follows."""
+    tail = text[at : min(end, at + _REACH)]
+    return len(tail) < 3 or (len(tail := _MARKUP.sub("", visible(tail))) == 0) or _is_glued(text, at, tail)
+
+
+def _is_glued(text: str, at: int, tail: str) -> bool:
+    return len(tail) <= _MAX_GLUED_TAIL and text[at].isalnum()
+
+
+def _lead_in(text: str, reach: int, at: int) -> int:
+    """Back over the dashes and styling that open a signature."""
+    while at > reach:
+        if text[at - 1] in _LEAD_IN:
+            at -= 1
+        elif text[at - 1] in ">';\x7f" and (style := _OPEN_STYLE.search(text, max(reach, at - 200), at)):
+            at = style.start()
+        else:
+            break
+    return at
