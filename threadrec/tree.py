@@ -10,6 +10,7 @@ from threadrec.scoring.scorer import Scores
 _RIVAL = 0.1
 # networkx silently gives a wrong tree for an infinite or huge weight.
 _LEAST_PROBABILITY = 1e-6
+_TIE_BREAK = 1e-9
 _ROOT = (-1, -1)
 
 _Node = tuple[int, int]
@@ -59,7 +60,7 @@ def _arborescence(contested: dict[_Node, _Choices]) -> dict[_Node, int]:
             # Settled turns are contracted into the root; of parallel edges the likeliest stays.
             source = source if source in contested else _ROOT
             if not graph.has_edge(source, node):
-                weight = math.log(max(probability, _LEAST_PROBABILITY))
+                weight = math.log(max(probability, _LEAST_PROBABILITY)) - rank * _TIE_BREAK
                 graph.add_edge(source, node, weight=weight, rank=rank)
     tree = nx.maximum_spanning_arborescence(graph)
     return {node: graph[source][node]["rank"] for source, node in tree.edges}
