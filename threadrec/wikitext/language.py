@@ -24,15 +24,15 @@ __all__ = [
 
 _DATA = files(__package__) / "languages"
 # What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
-_ZONE = re.compile(
-    r"[(（](?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})[)）]"
-)
+_ZONE = re.compile(r"\((?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})\)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CLOCK = re.compile(r"(?<![\d.:])\d\d ?[:.h] ?\d\d(?!\d)")
 _LINK_PREFIX = re.compile(r"\[\[:?([^\[\]|:\n]{1,40}):")
+_OTHER_CODES = {"no": "nb", "simple": "en"}
 _DATE_WIDTH = 48
 _SIGNATURE_WIDTH = 250
 _SAMPLE = 30
+_LEAST_FOREIGN = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +110,7 @@ def language_codes() -> tuple[str, ...]:
 def _known_code(code: str) -> str | None:
     """`pt-BR` and `de-formal` read as `pt` and `de`."""
     code = code.lower().replace("_", "-")
+    code = _OTHER_CODES.get(code, code)
     return next((known for known in (code, code.partition("-")[0]) if known in language_codes()), None)
 
 
@@ -132,14 +133,15 @@ def load_language(code: str) -> Language:
         return _joined(own.get(table, {}).get(key, ()), english[table][key])
 
     # Wikis copy English templates, so those names count too. One or two letters may mean anything, though.
-    roles = {name: role for role, names in english["templates"].items() for name in names if len(name) > 2}
+    roles = {name: role for role, names in english["templates"].items() for name in names}
+    roles = {name: role for name, role in roles.items() if len(name) > 2 or not name.isalpha()}
     roles |= {name: role for role, names in own.get("templates", {}).items() for name in names}
     return Language(
         code=known,
         dates=DateStyle(
             # Newsletters and visitors sign in English on every wiki.
             formats=_joined(own["dates"]["formats"], english["dates"]["formats"][:1]),
-            months=merged_months(own["dates"]["months"], english["dates"]["months"]),
+            months=merged_months(own["dates"].get("months", [()] * 12), english["dates"]["months"]),
             zone=own["dates"]["zone"],
             zone_names=tuple(own["dates"].get("zone_names", {}).items()),
         ),
@@ -205,16 +207,28 @@ def site_language(
     )
 
 
-def _signatures(text: str, most: int | None = None) -> list[str]:
-    """The stretches of text that end as a signature does in any language, spread over the page."""
-    zones = [zone.span() for zone in _ZONE.finditer(text)]
-    found = []
-    for start, end in zones[:: len(zones) // most + 1 if most else 1]:
-        signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
-        date = signature[-_DATE_WIDTH - (end - start) :]
+def _signatures(text: str) -> tuple[int, list[str]]:
+    """What ends as a signature does in any language: the number in today's English, and the rest's text."""
+    english, others = 0, []
+    months = _english_months()
+    for zone in _ZONE.finditer(text):
+        start, end = zone.span()
+        if zone[0] == "(UTC)" and text.endswith(months, 0, max(0, start - len(" 2001 "))):
+            english += 1
+            continue
+        date = text[max(0, start - _DATE_WIDTH) : start].rpartition("\n")[2]
         if _CLOCK.search(date) and _YEAR.search(date):
-            found.append(signature)
-    return found
+            others.append(text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2])
+    return english, others
+
+
+@cache
+def _english_months() -> tuple[str, ...]:
+    return tuple(f" {names[0]}" for names in load_language("en").dates.months)
+
+
+def _sample(signatures: list[str]) -> list[str]:
+    return signatures[:: len(signatures) // _SAMPLE + 1]
 
 
 def _is_dated(signature: str, language: Language) -> bool:
@@ -222,40 +236,66 @@ def _is_dated(signature: str, language: Language) -> bool:
     return bool(stamps) and stamps[-1].zoned
 
 
-def _is_linked(signature: str, language: Language) -> bool:
-    return any(_folded(prefix) in language._user_prefixes for prefix in _LINK_PREFIX.findall(signature))
+def _prefixes(signature: str) -> set[str]:
+    return set(map(_folded, _LINK_PREFIX.findall(signature)))
+
+
+def _fit(signature: str, language: Language) -> tuple[bool, bool, int, bool]:
+    """Whether the date and the link are read, and then what parts the languages that read both."""
+    stamps = language.stamps(signature)
+    if not stamps or not stamps[-1].zoned:
+        return False, False, 0, False
+    prefixes = _prefixes(signature)
+    linked = not prefixes or not prefixes.isdisjoint(language._user_prefixes)
+    usual = prefixes & language._user_prefixes
+    if language.user_namespaces[0] != "User":
+        usual -= load_language("en")._user_prefixes
+    commas = signature.count(",", stamps[-1].start) == language.dates.formats[0].count(",")
+    return True, linked, len(usual), commas
 
 
 def detect_language(text: str) -> Language:
     """The language that reads most of the page's signatures. English when nothing is signed."""
-    signatures = _signatures(text, _SAMPLE)
-
-    def score(language: Language) -> int:
-        return sum(1 + _is_linked(each, language) for each in signatures if _is_dated(each, language))
-
     english = load_language("en")
-    in_english = score(english)
-    if in_english >= 1.5 * len(signatures):
+    plain, others = _signatures(text)
+    sample = _sample(others)
+    foreign = [each for each in sample if not _fit(each, english)[1]]
+    # Every language reads English signatures too, so a minority decides, but not a stray quotation.
+    if not foreign or len(foreign) / len(sample) * len(others) < _LEAST_FOREIGN * (plain + len(others)):
         return english
-    # Every language reads English signatures too, so a stray foreign one must not decide.
-    best = max(map(load_language, language_codes()), key=score)
-    return best if score(best) > 1.25 * in_english else english
+
+    def total_fit(language: Language) -> list[int]:
+        return [sum(column) for column in zip(*(_fit(each, language) for each in foreign), strict=True)]
+
+    prefixes = set().union(*map(_prefixes, foreign))
+    languages = [english, *map(load_language, language_codes())]
+    # Compiling a language's dates is the slow part, so those whose namespaces appear go first.
+    likely = [each for each in languages if prefixes & (each._user_prefixes - english._user_prefixes)]
+    for candidates in ([english, *likely], languages):
+        best = max(candidates, key=total_fit)
+        if 2 * sum(_fit(each, best)[:2] > _fit(each, english)[:2] for each in foreign) >= len(foreign):
+            return best
+    return english
 
 
 def check_readable(text: str, language: Language, threads: Sequence[Thread]) -> None:
     """Refuse a page whose signatures we mostly cannot read, since it would seem to have nothing to fix."""
-    signatures = _signatures(text, _SAMPLE)
-    linked = [each for each in signatures if _LINK_PREFIX.search(each)]
-    unread = [each for each in linked if not _is_dated(each, language)]
-    signed = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
-    if 2 * len(unread) <= len(linked) or signed >= len(_signatures(text)) / 2:
+    plain, others = _signatures(text)
+    dated = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
+    if 2 * dated >= plain + len(others):
+        return
+    # Prose has times and zones too, but seldom just after a link.
+    linked = [each for each in others if _LINK_PREFIX.search(each)]
+    sample = _sample(linked)
+    unread = [each for each in sample if not _is_dated(each, language)]
+    if not unread or 2 * len(unread) / len(sample) * len(linked) <= plain + len(linked):
         return
     example = unread[0].rpartition("]]")[2].lstrip(")） ")[-_DATE_WIDTH:]
     likely = detect_language(text)
     advice = (
         f"try --lang {likely.code}"
         if likely.code != language.code and _is_dated(unread[0], likely)
-        else "give the page's URL instead, or add its language (see docs/languages.md)"
+        else "pass the page's URL, so that the wiki can tell how it writes dates"
     )
     raise ThreadrecError(
         f"cannot read signatures such as {example!r} as language {language.code!r}; {advice}"
