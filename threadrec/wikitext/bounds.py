@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
@@ -17,7 +18,7 @@ _WORD = re.compile(r"\w")
 
 @dataclass(slots=True)
 class Bounds:
-    """One turn. `first`, `head` and `last` index the section's lines; `head` is the line that gives its depth."""
+    """One turn. `first`, `head` and `last` index the section's lines; `head` gives its depth."""
 
     first: int
     head: int
@@ -122,7 +123,7 @@ class _Run:
 
     def __init__(self, lines: Sequence[Line], run: list[int]) -> None:
         self.lines, self.last = lines, run[-1]
-        self.ends = {after: before for before, after in zip(run, run[1:], strict=False)}
+        self.ends = {after: before for before, after in pairwise(run)}
         self.indexes = [index for index in run if index == run[0] or not lines[index].inside]
         self.items = [lines[index] for index in self.indexes]
         self.signed = lines[self.last] if lines[self.last].signature else None
@@ -186,9 +187,9 @@ class _Run:
         if _LEADS_ON.search(above.words[-40:]) or not self._has_words(start, stop):
             return True
         if first.prefix.endswith(("*", "#")):
-            return start + 1 < stop and self.items[start + 1].depth >= first.depth
-        # Votes are seldom unsigned, and a quotation is seldom a turn.
-        return above.prefix.endswith(("*", "#")) or bool(_QUOTATION.match(first.words) and stop - start > 1)
+            is_list = start + 1 < stop and not above.prefix.endswith(("*", "#"))
+            return is_list and self.items[start + 1].depth >= first.depth
+        return bool(_QUOTATION.match(first.words)) and stop - start > 1
 
     def _has_words(self, start: int, stop: int) -> bool:
         return (

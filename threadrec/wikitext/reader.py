@@ -19,7 +19,7 @@ _ID_BYTES = 5
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """A heading and the lines up to the next one. `thread` is None where it has no turns or was not chosen."""
+    """A heading and the lines up to the next one. `thread` is None if it has no turns or is not wanted."""
 
     lines: list[Line]
     bounds: list[Bounds]

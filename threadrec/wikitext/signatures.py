@@ -20,6 +20,8 @@ _SENTENCE_GOES_ON = re.compile(r"""[,;:)\]"”|]|'s| [a-z]""")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
 _LEAD_IN = " \t-–—―~(\xa0"
 _OPEN_STYLE = re.compile(r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#\d++;|[-–—―~\s\x7f])++$")
+_BROKEN_ZONE = re.compile(r",? \(?[A-Z]{2}.{0,6}$")
+_AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
 _SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
 
 
@@ -49,7 +51,7 @@ def find_signature(
         return _supplied(text, unsigned, stamps)
     if aside:
         return aside
-    notice = _substituted(spans, language, start, end)
+    notice = _timeless(spans, language, start, end)
     if stamps and (last := stamps[-1]).zoned and _ends_line(text, last.end, end):
         if notice:
             return notice._replace(time=last.time, end=last.end)
@@ -69,16 +71,16 @@ def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, in
 def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -> Signature | None:
     links = list(user_link(language).finditer(text, reach, stamp.start))
     nearest = next((link for link in reversed(links) if _name_in(link)), None)
-    if nearest is None or (link_end := text.find("]]", nearest.end(), stamp.start)) < 0:
+    if nearest is None:
         return None
-    gap = text[link_end + 2 : stamp.start]
+    gap = text[nearest.end() : stamp.start].partition("]]")[2]
     if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
         shown = visible(gap)
         if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
             return None
         if gap == shown and len(gap.split()) > _MAX_PLAIN_GAP_WORDS and not _is_notice(gap, language):
             return None  # a sentence follows the link, so it only mentions someone
-        if not stamp.zoned and not _ends_line(text, stamp.end, end):
+        if not (stamp.zoned or _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)):
             return None
     if text[nearest.start() - 1 : nearest.start()] == "@":
         return None
@@ -111,8 +113,8 @@ def _supplied(text: str, template: Template, stamps: Sequence[Stamp]) -> Signatu
     )
 
 
-def _substituted(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
-    """A substituted unsigned template, which may have no time."""
+def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
+    """A substituted unsigned template, or a name after the last sentence as `~~~` leaves it."""
     text, reach = spans.text, max(start, end - _REACH)
     links = [
         link for link in user_link(language).finditer(text, reach, end) if link.start() not in spans.quoted
@@ -121,6 +123,14 @@ def _substituted(spans: Spans, language: Language, start: int, end: int) -> Sign
         begins = _notice_start(text, language, reach, link.start())
         if begins < link.start():
             return Signature(_name_in(link), None, _lead_in(text, reach, begins), end)
+    if not links or not (author := _name_in(links[-1])) or links[-1].start() in spans.boxed:
+        return None
+    first = next(link for link in links if _name_in(link) == author).start()
+    begins = _lead_in(text, reach, first)
+    set_off = text[begins - 1 : begins] in (".", "?", "!") or text[begins:first].strip().endswith(("--", "—"))
+    if begins > start and set_off and len(visible(text[first:end])) < _MAX_SHOWN_GAP:
+        after = visible(text[links[-1].end() : end].partition("]]")[2])
+        return Signature(author, None, begins, end) if _AFTER_NAME.match(after) else None
     return None
 
 
@@ -132,7 +142,8 @@ def _notice_start(text: str, language: Language, reach: int, link: int) -> int:
     tags = [tag.start() for tag in _SMALL_PRINT.finditer(before)]
     for at in [*reversed(tags[-3:]), max(0, before.rfind("—"))]:
         shown = visible(before[at:])
-        if len(shown) < _MAX_SHOWN_GAP and ("autosigned" in before[at:] or _is_notice(shown, language)):
+        is_supplied = "autosigned" in before[at:] and len(shown.split()) > 2
+        if len(shown) < _MAX_SHOWN_GAP and (is_supplied or _is_notice(shown, language)):
             return reach + at
     return link
 
