@@ -48,7 +48,7 @@ def _read(target: str, lang: str | None, wiki: str | None) -> Iterator[GoldThrea
     if pages.is_remote(target, wiki):
         yield from _trusted(pages.open_page(target, lang=lang, wiki=wiki))
         return
-    name = "<stdin>" if target == pages.STDIN else target
+    name = pages.STDIN_NAME if target == pages.STDIN else target
     if target == pages.STDIN:
         text = discussions.read_stream(cast(io.BufferedReader, sys.stdin.buffer), name)
     else:
@@ -59,7 +59,7 @@ def _read(target: str, lang: str | None, wiki: str | None) -> Iterator[GoldThrea
         for labelled in read_table(text, name):
             yield from_parents(labelled, name, f"{name}#{labelled.thread.id}")
     else:
-        yield from _trusted(pages.read_page(io.BytesIO(text.encode()), name, lang=lang))
+        yield from _trusted(pages.decode_page(text.encode(), name, lang=lang))
 
 
 def _from_json(text: str, name: str, lang: str | None) -> Iterator[GoldThread | Missed]:

@@ -12,7 +12,7 @@ from threadrec.errors import ThreadrecError
 from threadrec.evaluation.links import GoldThread, Link, Missed
 from threadrec.sources import records
 from threadrec.sources.files import open_binary
-from threadrec.sources.pages import read_page
+from threadrec.sources.pages import decode_page, read_page_bytes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +43,7 @@ def read_labels(
         source = path.parent / page
         try:
             with open_binary(source) as stream:
-                opened = read_page(stream, str(source), lang=lang)
+                opened = decode_page(read_page_bytes(stream, str(source)), str(source), lang=lang)
             threads = opened.threads()
         except ThreadrecError as error:
             raise ThreadrecError(f"{place}: {error}") from None

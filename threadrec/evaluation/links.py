@@ -31,6 +31,9 @@ class Link:
         """0 for the best parent, more for another acceptable one, None for a wrong one."""
         return next((rank for rank, turns in enumerate(self.parents) if parent in turns), None)
 
+    def is_right(self, parents: Sequence[int | None]) -> bool:
+        return self.rank(parents[self.exit(parents)]) is not None
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class GoldThread:

@@ -53,8 +53,8 @@ def _as_text(line: str) -> str:
 def _signature(turn: Turn) -> str:
     links = _user_links(turn.author or "")
     if (time := turn.timestamp) is None:
-        # Without a time, only this form marks where a comment ends.
-        return f'<span class="autosigned">—{links or "unsigned"}</span>'
+        # Without a time, only a link in this wrapper marks where a comment ends.
+        return f'<span class="autosigned">—{links or "[[Special:Contributions/|unknown]]"}</span>'
     month = load_language("en").dates.months[time.month - 1][0]
     return f"{links or '—'} {time:%H:%M}, {time.day} {month} {time.year} (UTC)"
 

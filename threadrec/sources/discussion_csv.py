@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import islice, zip_longest
 
 from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.errors import ThreadrecError
@@ -105,14 +105,11 @@ def _rows(text: str, name: str) -> Iterator[_Row]:
     columns = _columns(header)
     for index in columns.values():
         if keys.count(keys[index]) > 1:
-            raise ThreadrecError(
-                f"{name}:{header_line}: two columns are called {records.shown(header[index])}"
-            )
+            raise ThreadrecError(f"{name}:{header_line}: two columns are called {keys[index]!r}")
     for line, cells in table:
         filled = [index for index, cell in enumerate(cells) if cell.strip()]
-        if not filled or (
-            len(cells) == len(keys) and all(_key(c) == k for c, k in zip(cells, keys, strict=True))
-        ):
+        repeats_header = all(_key(cell) == key for cell, key in zip_longest(cells, keys, fillvalue=""))
+        if not filled or repeats_header:
             continue
         if filled[-1] >= len(header):
             raise ThreadrecError(
