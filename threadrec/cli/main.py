@@ -1,11 +1,13 @@
 """The `threadrec` command. Subcommands load on demand, so that start-up stays quick."""
 
 import importlib
+import io
 import os
 import sys
 
 import click
 
+from threadrec.cli import terminal
 from threadrec.errors import ThreadrecError
 
 COMMANDS = ("fix-indent", "review", "export", "evaluate", "train", "study")
@@ -23,7 +25,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"threadrec.cli.{cmd_name.replace('-', '_')}").command
+        command: click.Command = importlib.import_module(
+            f"threadrec.cli.{cmd_name.replace('-', '_')}"
+        ).command
         return command
 
     def invoke(self, ctx: click.Context) -> None:
@@ -33,15 +37,27 @@ class Commands(click.Group):
             finally:
                 sys.stdout.flush()
         except BrokenPipeError:
-            # Python flushes again at exit, and would complain about the same pipe.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()
             ctx.exit(EXIT_CLOSED_PIPE)
-        except KeyboardInterrupt:
-            click.echo("\ninterrupted", err=True)
+        except (KeyboardInterrupt, click.Abort):
+            terminal.note("\ninterrupted")
             ctx.exit(EXIT_INTERRUPTED)
-        except (ThreadrecError, OSError) as error:
-            click.echo(f"error: {error}", err=True)
+        except ThreadrecError as error:
+            terminal.error(str(error))
             ctx.exit(EXIT_ERROR)
+        except OSError as error:
+            terminal.error(f"{error.filename or 'the output'}: {error.strerror or error}")
+            _discard_output()
+            ctx.exit(EXIT_ERROR)
+
+
+def _discard_output() -> None:
+    """Python flushes again at exit, and would complain about the same pipe or disk."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -53,4 +69,12 @@ def main() -> None:
     Examples:
       threadrec fix-indent --diff Talk_page.wiki
       threadrec export --format jsonl Talk_page.wiki
+      threadrec fix-indent --help
+
+    \b
+    Shell completion (for zsh or fish, change the word bash):
+      eval "$(_THREADREC_COMPLETE=bash_source threadrec)"
     """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A name in another script must not stop an ASCII terminal.
+            stream.reconfigure(errors="backslashreplace")

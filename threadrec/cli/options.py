@@ -1,5 +1,6 @@
 """Options that mean the same in every command. Each is a decorator."""
 
+from itertools import product
 from pathlib import Path
 
 import click
@@ -96,3 +97,44 @@ jobs = click.option(
     type=click.IntRange(min=1),
     help="The number of processes.  [default: every core, when the work repays it]",
 )
+namespace = click.option(
+    "--namespace",
+    "namespaces",
+    metavar="NS,...",
+    multiple=True,
+    callback=lambda ctx, param, values: split(values) or None,
+    help="A dump's namespaces, by number or name, or `all`.  [default: the talk namespaces and 4, Project]",
+)
+shards = click.option(
+    "--shards",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write JSONL shards into this folder. The same command resumes a run that was stopped.",
+)
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the dask cluster at this address.")
+
+
+def refuse_together(*pairs: tuple[str, str]) -> None:
+    """Each pair is two lists of the running command's options: none of one may go with any of the other."""
+    given = _given()
+    for firsts, seconds in pairs:
+        for first, second in product(firsts.split(), seconds.split()):
+            if first != second and {first, second} <= given:
+                raise click.UsageError(f"{first} does not go with {second}")
+
+
+def require(*pairs: tuple[str, str]) -> None:
+    """The first option of each pair means nothing without the second."""
+    given = _given()
+    for option, needed in pairs:
+        if option in given and needed not in given:
+            raise click.UsageError(f"{option} needs {needed}")
+
+
+def _given() -> set[str]:
+    ctx = click.get_current_context()
+    return {
+        param.opts[-1]
+        for param in ctx.command.params
+        if ctx.get_parameter_source(param.name or "") is click.core.ParameterSource.COMMANDLINE
+    }

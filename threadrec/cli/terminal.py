@@ -44,11 +44,16 @@ def error(message: str) -> None:
     note(f"{styled('error:', err=True, fg='red', bold=True)} {printable(message, lines=True)}")
 
 
+def show(text: str, *, nl: bool = True) -> None:
+    """As `note`, but to stdout."""
+    with _clear_of_bars():
+        click.echo(text, nl=nl)
+
+
 def write(data: bytes) -> None:
     """Write UTF-8 data to stdout: exactly to a file or pipe, and made printable to a terminal."""
     if sys.stdout.isatty():
-        with _clear_of_bars():
-            click.echo(printable(data.decode(errors="replace"), lines=True), nl=False)
+        show(printable(data.decode(errors="replace"), lines=True), nl=False)
     else:
         sys.stdout.buffer.write(data)
 

@@ -3,11 +3,10 @@
 import codecs
 import io
 import os
-import shutil
-import tempfile
+import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -25,6 +24,7 @@ _MARKS = (
 _BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b", b"{\\rtf")
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b"))
 _SAMPLE = 4096
+DRAFT_PREFIX = ".threadrec-"
 _GZIP_START = b"\x1f\x8b"
 _BZIP2_STARTS = tuple(b"BZh%d%s" % (n, block) for n in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90"))
 
@@ -60,6 +60,11 @@ def decode(data: bytes, name: str) -> tuple[str, Encoding]:
         except UnicodeDecodeError:
             continue
     raise ThreadrecError(f"{name}: a binary file; pass plain text, such as the page's wikitext (?action=raw)")
+
+
+def wide_codec(start: bytes) -> str | None:
+    """UTF-16 or UTF-32, if the file starts with the mark of one."""
+    return next((codec for mark, codec in _MARKS if start.startswith(mark) and codec != "utf-8"), None)
 
 
 def _plausible_codecs(data: bytes) -> tuple[str, ...]:
@@ -119,9 +124,10 @@ class _Unpacker(io.RawIOBase):
         import bz2
         import gzip
 
-        self.name, self.count = name, 0
-        self.packed: Any = _Counter(stream)
-        self.file: Any = gzip.open(self.packed) if start.startswith(_GZIP_START) else bz2.open(self.packed)
+        packed: Any = _Counter(stream)
+        self.name, self.count, self.packed = name, 0, packed
+        gzipped = start.startswith(_GZIP_START)
+        self.file = gzip.GzipFile(mode="rb", fileobj=packed) if gzipped else bz2.BZ2File(packed)
 
     def readable(self) -> bool:
         return True
@@ -145,35 +151,42 @@ class _Unpacker(io.RawIOBase):
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole. Mode and links are kept."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole. Mode and links are kept.
+
+    It reaches the disk first if it replaces a file, or if it is to be `durable`.
+    """
     with named_errors(path):
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
             with path.open("wb") as stream:
                 yield stream
             return
         target = Path(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".threadrec-") as scratch:
-            draft = Path(scratch, target.name)
-            with draft.open("wb") as stream:
+        if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
+            raise ThreadrecError(f"{path}: the file is read-only")
+        draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(8).hex()}")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    _copy_access(target, draft)
                 yield stream
-            _put_in_place(draft, target)
+                if durable or target.exists():
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            if target.exists() and target.stat().st_nlink > 1:
+                _overwrite(draft, target)
+            else:
+                draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
-def _put_in_place(draft: Path, target: Path) -> None:
-    if not target.exists():
-        draft.replace(target)
-        return
-    old = target.stat()
-    if old.st_nlink > 1:
-        _overwrite(draft, target)
-        return
-    shutil.copymode(target, draft)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        os.chown(draft, old.st_uid, old.st_gid)
-    with draft.open("rb") as stream:
-        os.fsync(stream.fileno())
-    draft.replace(target)
+def _copy_access(source: Path, draft: Path) -> None:
+    old = source.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # Only root may give a file away, and only a member may set its group.
+            os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+    draft.chmod(stat.S_IMODE(old.st_mode))
 
 
 def _overwrite(draft: Path, target: Path) -> None:
@@ -191,6 +204,6 @@ def _overwrite(draft: Path, target: Path) -> None:
         stream.truncate()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    with replacing(path) as stream:
+def write_atomically(path: Path, data: bytes, *, durable: bool = False) -> None:
+    with replacing(path, durable=durable) as stream:
         stream.write(data)

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from threadrec.errors import ThreadrecError
-from threadrec.sources.files import Encoding, decode, is_packed, named_errors, open_binary
+from threadrec.sources.files import Encoding, decode, is_packed, named_errors, open_binary, wide_codec
+from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 
 if TYPE_CHECKING:
     from threadrec.discussion import Thread
     from threadrec.wikitext.language import Language
 
 STDIN = "-"
+STDIN_NAME = "<stdin>"
+TOO_LONG = f"longer than the limit of {MAX_PAGE_CHARACTERS:,} characters for a page"
+_START = 4096
 _WIDEST_CHARACTER = 4
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _PROLOGUE = r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+"
@@ -25,8 +31,17 @@ _HTML = re.compile(
     _PROLOGUE + r"<(?:!doctype\s+html|html[\s>]|head[\s>]|body[\s>])|From: <Saved by |MIME-Version: 1\.0",
     re.IGNORECASE | re.DOTALL,
 )
-DUMP_START = re.compile(_PROLOGUE + r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]", re.DOTALL)
-_DISCUSSION_LINE = re.compile(r'\s*+\{\s*"(?:id|group|title|turns)"\s*:')
+_DUMP = re.compile(_PROLOGUE + r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]", re.DOTALL)
+_XML_NAME = re.compile(r"\.xml(?:-p\d+p\d+)?(?:\.(?:gz|bz2|7z|xz))?$", re.IGNORECASE)
+_DISCUSSION_LINE = re.compile(r'\s*+(?:\[\s*+)?\{\s*"(?:id|group|title|turns)"\s*:')
+
+
+class Kind(Enum):
+    """What a file holds."""
+
+    PAGE = auto()
+    DUMP = auto()
+    DISCUSSIONS = auto()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +63,13 @@ class Page:
     section: str | None = None
     """The heading that the URL's anchor names."""
 
+    @property
+    def source(self) -> dict[str, object]:
+        """The fields that rows carry to say which revision of which page they come from."""
+        if self.title is None:
+            return {}
+        return {key: getattr(self, key) for key in ("title", "namespace", "page_id", "revision_id")}
+
     def threads(self, section: str | None = None) -> list[Thread]:
         from threadrec.wikitext.reader import read_threads
 
@@ -62,6 +84,16 @@ class Page:
         except ThreadrecError as error:
             error.args = (f"{self.name}: {error}",)
             raise
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A page that gave no result."""
+
+    message: str
+    """Its name and the reason."""
+    failed: bool = True
+    """False where nothing went wrong, as for a dump's page that is not wikitext."""
 
 
 def is_url(target: str) -> bool:
@@ -98,6 +130,24 @@ def _is_folder(argument: str) -> bool:
         return False
 
 
+def kind_of(stream: io.BufferedReader, name: str) -> Kind:
+    """Judge an unpacked stream by its start, without consuming it, and failing that by its name."""
+    with named_errors(name):
+        data = stream.peek(_START)[:_START]
+    start = data.decode(wide_codec(data) or "utf-8", errors="replace").removeprefix("\ufeff")
+    if _DUMP.match(start):
+        return Kind.DUMP
+    if _DISCUSSION_LINE.match(start):
+        return Kind.DISCUSSIONS
+    if name.endswith(".wiki") or _HTML.match(start):
+        return Kind.PAGE
+    if _XML_NAME.search(name) or start.startswith(("<?xml", "<!DOCTYPE")):
+        return Kind.DUMP  # Its reader says what is wrong with it.
+    from threadrec.sources.discussions import is_discussion_file
+
+    return Kind.DISCUSSIONS if is_discussion_file(name) else Kind.PAGE
+
+
 def open_page(target: str, *, lang: str | None = None, wiki: str | None = None) -> Page:
     """Read a file, `-` for standard input, a page's URL, or the title of a page on `wiki`."""
     if is_remote(target, wiki):
@@ -105,36 +155,39 @@ def open_page(target: str, *, lang: str | None = None, wiki: str | None = None) 
 
         return fetch_page(target, wiki=wiki, lang=lang)
     if target == STDIN:
-        return read_page(sys.stdin.buffer, "<stdin>", lang=lang)
+        return decode_page(read_page_bytes(sys.stdin.buffer, STDIN_NAME), STDIN_NAME, lang=lang)
     with open_binary(target) as stream:
-        return read_page(stream, target, lang=lang, path=Path(target))
+        return decode_page(read_page_bytes(stream, target), target, lang=lang, path=Path(target))
 
 
-def read_page(stream: BinaryIO, name: str, *, lang: str | None = None, path: Path | None = None) -> Page:
-    from threadrec.wikitext.language import detect_language, load_language
-    from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
-
-    most = (MAX_PAGE_CHARACTERS + 1) * _WIDEST_CHARACTER
+def read_page_bytes(stream: BinaryIO, name: str) -> bytes:
+    """The whole stream, unless no page can be that long."""
+    data = bytearray()
     with named_errors(name):
-        data = stream.read(1 << 16)
-        if len(data) == 1 << 16:  # Asking for the limit at once would allocate it for every page.
-            data += stream.read(most)
-    if is_packed(data):
-        raise ThreadrecError(f"{name}: a compressed file, where one page is expected; unpack it first")
-    if len(data) > most:
-        raise ThreadrecError(too_long(name))
+        while chunk := stream.read(1 << 16):
+            data += chunk
+            if len(data) > (MAX_PAGE_CHARACTERS + 1) * _WIDEST_CHARACTER:
+                _refuse_packed(bytes(data[:16]), name)
+                _refuse_other_formats(data[:_START].decode(errors="replace"), name)
+                raise ThreadrecError(f"{name}: {TOO_LONG}")
+    return bytes(data)
+
+
+def decode_page(data: bytes, name: str, *, lang: str | None = None, path: Path | None = None) -> Page:
+    from threadrec.wikitext.language import detect_language, load_language
+
+    _refuse_packed(data, name)
     text, encoding = decode(data, name)
-    _refuse_other_formats(text[:4096], name)
+    _refuse_other_formats(text[:_START], name)
     if len(text) > MAX_PAGE_CHARACTERS:
-        raise ThreadrecError(too_long(name))
+        raise ThreadrecError(f"{name}: {TOO_LONG}")
     language = load_language(lang) if lang else detect_language(text)
     return Page(name=name, text=text, language=language, encoding=encoding, path=path)
 
 
-def too_long(name: str) -> str:
-    from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
-
-    return f"{name}: longer than the limit of {MAX_PAGE_CHARACTERS:,} characters for a page"
+def _refuse_packed(start: bytes, name: str) -> None:
+    if is_packed(start):
+        raise ThreadrecError(f"{name}: a compressed file, where one page is expected; unpack it first")
 
 
 def _refuse_other_formats(start: str, name: str) -> None:
@@ -143,7 +196,7 @@ def _refuse_other_formats(start: str, name: str) -> None:
             f"{name}: a page saved as HTML; pass the page's URL, "
             "or its wikitext (add ?action=raw to the URL and save that)"
         )
-    if DUMP_START.match(start):
+    if _DUMP.match(start):
         raise ThreadrecError(
             f"{name}: a MediaWiki XML dump, where one page is expected; "
             "`export` and `fix-indent --check` read dumps"

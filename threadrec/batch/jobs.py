@@ -1,0 +1,222 @@
+"""The work itself. `work` is the one function that runs, whether in this process, a pool or a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from threadrec.batch.inputs import Batch, Discussion, Item, PageBytes, Place
+from threadrec.batch.results import Result, Rewrite
+from threadrec.errors import SectionNotFound, ThreadrecError
+from threadrec.export.pages import PageTrees, written_tree
+from threadrec.export.rows import finding_row, json_lines, rows
+from threadrec.indent.findings import MARKUP_RULES, Options
+from threadrec.sources.files import named_errors
+from threadrec.sources.pages import Page, Skipped, decode_page
+
+if TYPE_CHECKING:
+    from threadrec.discussion import ReplyTree, Thread
+    from threadrec.scoring.scorer import Scorer
+
+Readable = Page | Discussion
+
+
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    """Which scorer to use. Only this travels to a worker, which loads the model once."""
+
+    model: Path | None = None
+    modified: int = 0
+    """A worker that outlives a run must notice a retrained model."""
+    flat: bool = False
+    kind: Literal["ranker", "lexical-pairs"] = "ranker"
+
+    @classmethod
+    def of(
+        cls, model: Path | None, flat: bool = False, kind: Literal["ranker", "lexical-pairs"] = "ranker"
+    ) -> Scoring:
+        if model is None:
+            return cls(None, 0, flat, kind)
+        with named_errors(model):
+            return cls(model.absolute(), model.stat().st_mtime_ns, flat, kind)
+
+    def load(self) -> Scorer:
+        return _load(self)
+
+
+@lru_cache(maxsize=1)
+def _load(scoring: Scoring) -> Scorer:
+    from threadrec.scoring.model import load_model
+
+    return load_model(scoring.model).scorer(flat=scoring.flat, kind=scoring.kind)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportJob:
+    scoring: Scoring | None
+    """None takes the tree as it is written."""
+    section: str | None = None
+    as_lines: bool = True
+    """Whether to return JSON lines, or the trees."""
+
+    def run(self, items: Sequence[Readable]) -> list[Result]:
+        """All the threads go to the scorer in one call, whose fixed cost outweighs a small page's."""
+        read = [self._read(item) for item in items]
+        trees = iter(self._link([thread for each in read if isinstance(each, list) for thread in each]))
+        return [
+            self._result(item, [next(trees) for _ in each]) if isinstance(each, list) else each
+            for item, each in zip(items, read, strict=True)
+        ]
+
+    def _read(self, item: Readable) -> list[Thread] | Result:
+        if isinstance(item, Discussion):
+            if self.section in (None, item.thread.title, item.thread.id):
+                return [item.thread]
+            return Result(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
+        try:
+            threads = item.threads(self.section)
+        except SectionNotFound as error:
+            return Result(no_section=str(error))
+        except ThreadrecError as error:
+            return Result(skipped=Skipped(str(error)))
+        unreadable = _unreadable(item, threads, self.section)
+        return Result(skipped=unreadable) if unreadable else threads
+
+    def _link(self, threads: list[Thread]) -> list[ReplyTree]:
+        if self.scoring is None or not threads:
+            return [written_tree(thread) for thread in threads]
+        from threadrec.tree import link_all
+
+        return link_all(threads, self.scoring.load().score(threads))
+
+    def _result(self, item: Readable, trees: list[ReplyTree]) -> Result:
+        source = item.source if isinstance(item, Page) else {}
+        records = (row for tree in trees for row in rows(item.name, tree, source))
+        return Result(
+            name=item.name,
+            language=trees[0].thread.language if trees else "en",
+            is_page=isinstance(item, Page),
+            threads=len(trees),
+            turns=sum(len(tree.parents) for tree in trees),
+            lines=json_lines(records) if self.as_lines else b"",
+            trees=None if self.as_lines else PageTrees(item.name, trees, source),
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RepairJob:
+    options: Options
+    scoring: Scoring | None
+    """None where no rule needs a model."""
+    with_lines: bool = False
+    with_text: bool = False
+
+    def run(self, items: Sequence[Readable]) -> list[Result]:
+        return [self.repair(item) for item in items]
+
+    def repair(self, page: Readable) -> Result:
+        from threadrec.indent.repair import repair
+
+        if isinstance(page, Discussion):
+            raise ThreadrecError("a flat discussion has no indentation to repair")
+        options = self.options_for(page)
+        kept = Result(name=page.name, rewrite=self._rewrite(page, page.text))
+        try:
+            with page.named_errors():
+                done = repair(
+                    page.text, self.scoring.load() if self.scoring else None, options, page.language
+                )
+        except SectionNotFound as error:
+            return replace(kept, no_section=str(error))
+        except ThreadrecError as error:
+            return replace(kept, skipped=Skipped(str(error)))
+        if unreadable := _unreadable(page, done.threads, options.section):
+            return replace(kept, skipped=unreadable)
+        records = (finding_row(page.name, finding, page.source) for finding in done.findings)
+        return Result(
+            name=page.name,
+            language=page.language.code,
+            threads=len(done.threads),
+            turns=sum(len(thread.turns) for thread in done.threads),
+            changed=done.text != page.text,
+            findings=done.findings,
+            lines=json_lines(records) if self.with_lines else b"",
+            rewrite=self._rewrite(page, done.text),
+        )
+
+    def options_for(self, page: Page) -> Options:
+        if self.options.section is None and page.section is not None:
+            return replace(self.options, section=page.section)
+        return self.options
+
+    def _rewrite(self, page: Page, text: str) -> Rewrite | None:
+        return Rewrite(page.text, text, page.encoding, page.path) if self.with_text else None
+
+
+Job = ExportJob | RepairJob
+
+
+def needs_model(options: Options) -> bool:
+    return not options.rules <= set(MARKUP_RULES)
+
+
+def _unreadable(page: Page, threads: Sequence[Thread], section: str | None) -> Skipped | None:
+    from threadrec.wikitext.language import check_readable
+
+    try:
+        with page.named_errors():
+            check_readable(page.text, page.language, threads)
+    except ThreadrecError as error:
+        # One section's turns say nothing of the signatures in the rest of the page.
+        if (section or page.section) and any(turn.timestamp for thread in threads for turn in thread.turns):
+            return None
+        return Skipped(str(error), failed=False)
+    return None
+
+
+def work(job: Job, lang: str | None, batch: Batch) -> tuple[Place, list[Result]]:
+    """A result for each item. A bad page costs only itself."""
+    if job.scoring:
+        job.scoring.load()  # A model that will not load is the run's failure, not a page's.
+    opened = [_open(item, lang) for item in batch.items]
+    done = iter(_isolated(job, [each for each in opened if not isinstance(each, Skipped)]))
+    return batch.place, [
+        Result(skipped=each) if isinstance(each, Skipped) else _placed(next(done), batch.dump)
+        for each in opened
+    ]
+
+
+def _open(item: Item, lang: str | None) -> Readable | Skipped:
+    if not isinstance(item, PageBytes):
+        return item
+    try:
+        return decode_page(item.data, item.name, lang=lang, path=item.path)
+    except Exception as error:
+        return _failure(item.name, error)
+
+
+def _isolated(job: Job, items: Sequence[Readable]) -> list[Result]:
+    try:
+        return job.run(items)
+    except Exception as error:
+        if len(items) == 1:
+            return [Result(skipped=_failure(items[0].name, error))]
+    return [result for item in items for result in _isolated(job, [item])]
+
+
+def _failure(name: str, error: Exception) -> Skipped:
+    if isinstance(error, ThreadrecError):
+        return Skipped(str(error) if str(error).startswith(name) else f"{name}: {error}")
+    if isinstance(error, MemoryError):
+        return Skipped(f"{name}: out of memory")
+    return Skipped(f"{name}: a bug in threadrec; please report it with this page: {error!r:.200}")
+
+
+def _placed(result: Result, dump: str | None) -> Result:
+    """A page's title alone does not say which file it is in."""
+    if not (dump and result.skipped):
+        return result
+    return replace(result, skipped=replace(result.skipped, message=f"{dump}: {result.skipped.message}"))

@@ -1,0 +1,120 @@
+"""An ordered map with bounded work in flight: in this process, in a pool, or on a dask cluster."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from threadrec.errors import ThreadrecError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Enough that one slow batch does not leave the other workers idle.
+_IN_FLIGHT_PER_WORKER = 6
+_LEAST_TASKS_FOR_A_POOL = 3
+_CONNECT_SECONDS = 15
+_BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def use_one_blas_thread() -> None:
+    """Call before numpy is imported. The matrices are small, so more threads would only fight the workers."""
+    os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    jobs: int | None = 1
+    """None uses every core, if there is work enough."""
+    scheduler: str | None = None
+
+    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+        if self.scheduler:
+            with _cluster(self.scheduler) as (submit, workers):
+                yield from _in_order(submit, function, tasks, workers)
+            return
+        tasks, most = iter(tasks), self.jobs or cores()
+        first = list(islice(tasks, max(most, _LEAST_TASKS_FOR_A_POOL))) if most > 1 else []
+        count = min(most, len(first))
+        alone = count < 2 or (self.jobs is None and len(first) < _LEAST_TASKS_FOR_A_POOL)
+        tasks = chain((first.pop(0) for _ in range(len(first))), tasks)
+        if alone:
+            yield from map(function, tasks)
+            return
+        with _pool(count) as submit:
+            yield from _in_order(submit, function, tasks, lambda: count)
+
+
+def _in_order(
+    submit: Callable[..., Any], function: Callable[[T], R], tasks: Iterable[T], workers: Callable[[], int]
+) -> Iterator[R]:
+    pending: deque[Any] = deque()
+    for task in tasks:
+        pending.append(submit(function, task))
+        while pending and (len(pending) >= _IN_FLIGHT_PER_WORKER * workers() or pending[0].done()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+@contextmanager
+def _pool(count: int) -> Iterator[Callable[..., Any]]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(count, initializer=_start_worker)
+    try:
+        yield pool.submit
+    except BrokenProcessPool:
+        raise ThreadrecError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    import multiprocessing
+    import threading
+
+    def follow_parent() -> None:
+        """After a kill nobody is left to stop the workers."""
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C reaches every process, and is the parent's business.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], int]]]:
+    try:
+        import distributed
+    except ImportError:
+        raise ThreadrecError("--scheduler needs dask: pip install 'threadrec[dask]'") from None
+    from concurrent.futures import CancelledError
+
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ThreadrecError(f"{address}: no dask scheduler answers there ({error})") from None
+
+    def submit(function: Callable[[T], R], task: T) -> Any:
+        return client.submit(function, task, pure=False, key=f"threadrec-{os.urandom(12).hex()}")
+
+    try:
+        with client:
+            # Asked each time, since workers may join while the run goes on.
+            yield submit, lambda: max(1, sum(client.nthreads().values()))
+    except (dask.KilledWorker, CancelledError, dask.comm.CommClosedError) as error:
+        raise ThreadrecError(f"{address}: the cluster lost the work ({error})") from None

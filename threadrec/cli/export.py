@@ -1,0 +1,161 @@
+"""`threadrec export`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from threadrec.cli import options, terminal
+from threadrec.export import formats
+
+if TYPE_CHECKING:
+    from threadrec.batch.results import Result, Summary
+    from threadrec.batch.run import Run
+
+
+@click.command("export", short_help="Export reply trees as rows, graphs or a corpus.")
+@options.pages
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(formats.FORMATS),
+    help="[default: by the suffix of -o, else jsonl]",
+)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(allow_dash=True, readable=False, path_type=Path),
+    help="Write here, whole or not at all.  [default: stdout]",
+)
+@click.option(
+    "--graph",
+    type=click.Choice(formats.GRAPHS),
+    default="replies",
+    show_default=True,
+    help="Turns and their parents, or who replies to whom.",
+)
+@click.option(
+    "--tree",
+    type=click.Choice(formats.TREES),
+    default="inferred",
+    show_default=True,
+    help="The model's tree, or the one that the indentation shows.",
+)
+@options.section
+@options.flat
+@options.scorer
+@options.model
+@options.lang
+@options.wiki
+@options.namespace
+@options.jobs
+@options.shards
+@options.scheduler
+def command(
+    *,
+    paths: tuple[str, ...],
+    format_: str | None,
+    output: Path | None,
+    graph: str,
+    tree: str,
+    section: str | None,
+    flat: bool,
+    scorer: Literal["ranker", "lexical-pairs"],
+    model: Path | None,
+    lang: str | None,
+    wiki: str | None,
+    namespaces: frozenset[str] | None,
+    jobs: int | None,
+    shards: Path | None,
+    scheduler: str | None,
+) -> None:
+    """Work out who answers whom, and export the reply trees.
+
+    PATH is a file of wikitext, a folder of *.wiki files, a page's URL, an XML dump, flat discussions as JSONL
+    or CSV, or - for standard input. Dumps and discussions may be compressed with gzip or bzip2.
+
+    \b
+    Examples:
+      threadrec export --format jsonl Talk_page.wiki
+      threadrec export --format tree --section "Opening date" Talk_page.wiki
+      threadrec export -o replies.svg Talk_page.wiki
+      threadrec export --graph users -o users.graphml pages/
+      threadrec export --format wikitext forum.csv
+      threadrec export --shards rows/ dump.xml.bz2
+    """
+    from threadrec.batch.inputs import Reading, find_sources
+    from threadrec.batch.jobs import ExportJob, Scoring
+    from threadrec.batch.results import Summary
+    from threadrec.batch.workers import Workers
+    from threadrec.cli import reporting
+
+    options.refuse_together(("--shards", "--output"), ("--jobs", "--scheduler"))
+    output = None if output == Path("-") else output
+    view = formats.View(
+        _format(format_, output),
+        graph,
+        tree,
+        colour=output is None and terminal.has_colour(sys.stdout),
+        width=shutil.get_terminal_size((100, 24)).columns if output is None else 100,
+    )
+    if shards and view.format != "jsonl":
+        raise click.UsageError(f"--shards are JSONL, not {view.format}")
+    if tree == "written":
+        options.refuse_together(("--tree", "--flat --scorer --model"))
+    sources = find_sources(paths, wiki)
+    if (
+        output
+        and output.is_file()
+        and any(source.path and output.samefile(source.path) for source in sources)
+    ):
+        raise click.UsageError(f"-o would overwrite the input {terminal.printable(str(output))}")
+    scoring = Scoring.of(model, flat, scorer) if tree == "inferred" else None
+    job = ExportJob(scoring=scoring, section=section, as_lines=view.format == "jsonl")
+    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
+    run = reporting.prepare(sources, reading, job, Workers(jobs, scheduler))
+    if shards:
+        summary = reporting.to_shards(run, shards)
+    else:
+        _write(run, summary := Summary(), view, output)
+    if scoring:
+        reporting.note_other_languages(summary, "it uses only the cues that need no language")
+    raise click.exceptions.Exit(reporting.conclude(summary))
+
+
+def _format(chosen: str | None, output: Path | None) -> str:
+    found = chosen or (formats.format_of(output) if output else "jsonl")
+    if found is None:
+        raise click.UsageError(
+            f"the suffix of {terminal.printable(str(output))} names no format; add --format"
+        )
+    return found
+
+
+def _write(run: Run, summary: Summary, view: formats.View, output: Path | None) -> None:
+    from threadrec.cli import reporting
+    from threadrec.sources.files import replacing
+
+    def results() -> Iterator[Result]:
+        for result in reporting.results(run):
+            summary.add(result)
+            yield result
+        if summary.is_empty and reporting.exit_code(summary):  # Leave an earlier export in place.
+            raise click.exceptions.Exit(reporting.conclude(summary))
+
+    if view.format != "jsonl":
+        formats.write(
+            (result.trees for result in results() if result.trees), view, output or sys.stdout.buffer
+        )
+    elif output:
+        with replacing(output) as stream:
+            stream.writelines(result.lines for result in results())
+    else:
+        for result in results():
+            terminal.write(result.lines)
+    sys.stdout.flush()

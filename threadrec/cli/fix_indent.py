@@ -1,0 +1,142 @@
+"""`threadrec fix-indent`."""
+
+from pathlib import Path
+
+import click
+
+from threadrec.cli import options
+from threadrec.indent.findings import Options
+
+EXIT_FOUND = 1
+
+
+@click.command("fix-indent", short_help="Repair the indentation of talk pages.")
+@options.pages
+@click.option("--diff", is_flag=True, help="Print the changes as a unified diff.")
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if there is something to fix.")
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as a JSON array on stdout.")
+@click.option("--in-place", is_flag=True, help="Rewrite the files that need it.")
+@click.option(
+    "--out-dir",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write every page into this folder, under its own name.",
+)
+@options.select
+@options.ignore
+@options.min_confidence
+@options.include_closed
+@options.section
+@click.option(
+    "--accept",
+    metavar="ID,...",
+    multiple=True,
+    callback=lambda ctx, param, values: options.split(values),
+    help="Apply the proposed parents of exactly these turns. `threadrec review` gives the ids.",
+)
+@click.option("--interactive", is_flag=True, help="Ask about each proposed parent.")
+@click.option(
+    "--decisions",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="With --interactive, add the answers to FILE as discussion JSONL. Such labels are a biased sample.",
+)
+@options.model
+@options.lang
+@options.wiki
+@options.namespace
+@options.jobs
+@options.shards
+@options.scheduler
+def command(
+    *,
+    paths: tuple[str, ...],
+    diff: bool,
+    check: bool,
+    as_json: bool,
+    in_place: bool,
+    out_dir: Path | None,
+    select: frozenset[str] | None,
+    ignore: frozenset[str] | None,
+    min_confidence: float | None,
+    include_closed: bool,
+    section: str | None,
+    accept: frozenset[str] | None,
+    interactive: bool,
+    decisions: Path | None,
+    model: Path | None,
+    lang: str | None,
+    wiki: str | None,
+    namespaces: frozenset[str] | None,
+    jobs: int | None,
+    shards: Path | None,
+    scheduler: str | None,
+) -> None:
+    """Repair broken list markup, and move replies under the comments that they answer.
+
+    PATH is a file of wikitext, a folder of *.wiki files, a page's URL, or - for standard input. With --check
+    it may be an XML dump. One page is printed repaired on stdout; findings and a summary go to stderr. No
+    file changes without --in-place or --out-dir.
+
+    Exits 0, or 1 when --check finds something to fix, or 2 on an error.
+
+    \b
+    Examples:
+      threadrec fix-indent --diff Talk_page.wiki
+      threadrec fix-indent --in-place --ignore wrong-parent pages/
+      threadrec fix-indent --interactive --in-place Talk_page.wiki
+      threadrec fix-indent --diff https://en.wikipedia.org/wiki/Talk:Tram
+      threadrec fix-indent --check --shards findings/ dump.xml.bz2
+    """
+    from threadrec.batch.inputs import Reading, find_sources
+    from threadrec.batch.jobs import RepairJob, Scoring, needs_model
+    from threadrec.batch.workers import Workers
+    from threadrec.cli import repairing, reporting
+    from threadrec.cli.repair_output import Output
+
+    options.refuse_together(
+        ("--check --in-place --out-dir", "--check --in-place --out-dir"),
+        ("--diff", "--json --shards"),
+        ("--shards", "--json"),
+        ("--interactive", "--check --accept --jobs --scheduler"),
+        ("--accept", "--min-confidence"),
+        ("--jobs", "--scheduler"),
+    )
+    options.require(("--shards", "--check"), ("--decisions", "--interactive"))
+    choices = Options(
+        rules=options.chosen_rules(select, ignore),
+        min_confidence=min_confidence,
+        include_closed=include_closed,
+        section=section,
+        accept=accept,
+    )
+    if (accept or interactive) and "wrong-parent" not in choices.rules:
+        raise click.UsageError(
+            "--accept and --interactive choose new parents, so they need the rule wrong-parent"
+        )
+    sources = find_sources(paths, wiki)
+    if accept and len(sources) > 1:
+        raise click.UsageError("--accept names the turns of one page; pass only that page")
+    output = Output(check=check, diff=diff, as_json=as_json, in_place=in_place, out_dir=out_dir)
+    output.prepare(sources)
+    job = RepairJob(
+        options=choices,
+        scoring=Scoring.of(model) if needs_model(choices) else None,
+        with_lines=as_json or shards is not None,
+        with_text=diff or output.applies,
+    )
+    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
+    run = reporting.prepare(sources, reading, job, Workers(jobs, scheduler))
+    if shards:
+        summary = reporting.to_shards(run, shards)
+    elif interactive:
+        summary = repairing.ask_and_repair(sources, reading, job, output, decisions)
+    else:
+        summary = repairing.repair_all(run, output)
+    if "wrong-parent" in choices.rules and min_confidence is None and accept is None and not interactive:
+        reporting.note_other_languages(
+            summary, "new parents are only flagged, unless you give --min-confidence"
+        )
+    code = reporting.conclude(summary, reporting.repair_outcome(summary, applied=output.applies))
+    if summary.changed and not (output.applies or output.reports):
+        click.echo("no file was changed; add --in-place, --out-dir DIR or --diff", err=True)
+    raise click.exceptions.Exit(code or (EXIT_FOUND if check and summary.changed else 0))

@@ -1,0 +1,90 @@
+"""What `export` and `fix-indent` share: running with a progress bar, and the summary at the end."""
+
+import gc
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from threadrec.batch.inputs import Reading, Source, divide
+from threadrec.batch.jobs import Job
+from threadrec.batch.results import Result, Summary
+from threadrec.batch.run import Run
+from threadrec.batch.workers import Workers, use_one_blas_thread
+from threadrec.cli import terminal
+from threadrec.cli.main import EXIT_ERROR
+from threadrec.indent.findings import RULES
+
+# The work makes many small objects and few cycles, so the default of 700 wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+def prepare(sources: Sequence[Source], reading: Reading, job: Job, workers: Workers) -> Run:
+    use_one_blas_thread()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    return Run(divide(sources), reading, job, workers)
+
+
+def results(run: Run) -> Iterator[Result]:
+    """Each result in order, under a progress bar."""
+    with terminal.progress("reading", run.size or None, "B") as advance:
+        for place, batch in run.results(run.batches()):
+            yield from batch
+            advance(place.size)
+
+
+def to_shards(run: Run, folder: Path) -> Summary:
+    from threadrec.batch.shards import write_shards
+
+    with terminal.progress("reading", run.size or None, "B") as advance:
+        summary, kept = write_shards(run, folder, advance)
+    if kept:
+        terminal.note(f"kept {terminal.count(kept, 'shard')} from an earlier run")
+    return summary
+
+
+def exit_code(summary: Summary) -> int:
+    """A page that is skipped for good reason is an error only if nothing else was read."""
+    in_vain = summary.is_empty and (summary.skipped or summary.no_section)
+    return EXIT_ERROR if summary.failed or in_vain else 0
+
+
+def conclude(summary: Summary, outcome: str = "") -> int:
+    """Print what was skipped and why, then the totals. Gives the exit code."""
+    for reason in summary.reasons:
+        terminal.note(f"{terminal.styled('skipped:', err=True, fg='yellow')} {terminal.printable(reason)}")
+    for error in summary.errors:
+        terminal.error(error)
+    if unlisted := summary.skipped + summary.failed - len(summary.reasons) - len(summary.errors):
+        terminal.note(f"and {unlisted:,} more that were skipped or failed")
+    if summary.is_empty and summary.no_section:
+        terminal.error(summary.no_section)
+    if not (summary.is_empty and exit_code(summary)):
+        terminal.note(terminal.styled(_totals(summary, outcome), err=True, bold=True))
+    return exit_code(summary)
+
+
+def _totals(summary: Summary, outcome: str) -> str:
+    read = [terminal.count(summary.pages, "page")] if summary.pages or not summary.threads else []
+    read += [terminal.count(summary.threads, "thread"), terminal.count(summary.turns, "turn")]
+    left = [f"{n:,} {word}" for n, word in ((summary.skipped, "skipped"), (summary.failed, "failed")) if n]
+    return "; ".join(filter(None, [", ".join(read), outcome, ", ".join(left)]))
+
+
+def repair_outcome(summary: Summary, *, applied: bool) -> str:
+    if not (summary.fixed or summary.flagged):
+        return "nothing to fix" if summary.turns else "no comments found"
+    said = [_by_rule(summary.fixed, "fixed" if applied else "to fix"), _by_rule(summary.flagged, "flagged")]
+    if summary.pages > 1:
+        said.append(f"{terminal.count(summary.changed, 'page')} {'changed' if applied else 'would change'}")
+    return "; ".join(filter(None, said))
+
+
+def _by_rule(counts: Counter[str], verb: str) -> str:
+    listed = ", ".join(f"{rule} {counts[rule]:,}" for rule in RULES if counts[rule])
+    return f"{counts.total():,} {verb} ({listed})" if counts else ""
+
+
+def note_other_languages(summary: Summary, consequence: str) -> None:
+    if others := sorted(set(summary.languages) - {"en"}):
+        codes = terminal.printable(", ".join(others))
+        terminal.note(f"note: the model's accuracy is measured only in English, so in {codes} {consequence}")
