@@ -115,7 +115,8 @@ def _match(
                 unsure=comment.unsure,
             )
             links.append(link)
-            parents[turn] = _training_parents(link)
+            # A labeller who took two turns for one comment went by its opening words.
+            parents[min(link.parts | {turn})] = tuple(parent for turns in link.parents for parent in turns)
         if links:
             labelled = LabelledThread(thread=thread, group=article, parents=tuple(parents))
             yield GoldThread(labelled=labelled, source=source, links=tuple(links))
@@ -151,9 +152,3 @@ def _members(
         elif start < len(comments) and comments[start].first_line <= last:
             members[signatures[start]].append(index)
     return members, signers
-
-
-def _training_parents(link: Link) -> tuple[int | None, ...]:
-    """The labeller could not choose an earlier part of the same comment, so that is no wrong answer."""
-    parents = [parent for turns in link.parents for parent in turns]
-    return (*parents, *sorted(link.parts, reverse=True)) if parents else ()

@@ -39,7 +39,7 @@ class _Row:
     cells: dict[str, str]
 
     def __getitem__(self, column: str) -> str:
-        return self.cells.get(column, "").strip()
+        return records.normalised(self.cells.get(column, ""))
 
 
 def read_table(text: str, name: str) -> Iterator[LabelledThread]:
@@ -48,6 +48,8 @@ def read_table(text: str, name: str) -> Iterator[LabelledThread]:
     if not text.strip():
         return
     rows = list(_rows(text, name))
+    if rows and not any(row["text"] for row in rows):
+        raise ThreadrecError(f"{name}: the text column is empty in every row")
     stamps = [row["timestamp"] or f"{row['date']} {row['time']}" for row in rows]
     times = parse_times(stamps, [row.place for row in rows])
     labelled = any(row["parents"] for row in rows)
@@ -67,13 +69,19 @@ def _thread(thread_id: str, messages: list[tuple[_Row, datetime | None]], labell
             raise ThreadrecError(f"{row.place}: this message has no id")
     ids = [row["id"] or str(number) for number, row in enumerate(rows, 1)]
     known = set(ids)
+    of_thread = f"of thread {records.shown(thread_id)}"
     parents = records.resolve_parents(
         ids,
         [_parent_ids(row["parents"], known) if labelled else [] for row in rows],
-        [f"{row.place}: turn {records.shown(id_)}" for row, id_ in zip(rows, ids, strict=True)],
+        [f"{row.place}: turn {records.shown(id_)} {of_thread}" for row, id_ in zip(rows, ids, strict=True)],
     )
     turns = tuple(
-        Turn(id=id_, text=records.plain_text(row["text"]), author=row["author"] or None, timestamp=time)
+        Turn(
+            id=id_,
+            text=records.plain_text(row.cells["text"].strip()),
+            author=row["author"] or None,
+            timestamp=time,
+        )
         for id_, (row, time) in zip(ids, messages, strict=True)
     )
     title = next((row["title"] for row in rows if row["title"]), "")
@@ -136,7 +144,8 @@ def _cells(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str
             line = reader.line_num + 1
     except csv.Error:
         raise ThreadrecError(
-            f'{name}:{line}: a quote is out of place or never closed; write a text with quotes as "say ""hi"""'
+            f"{name}:{line}: a quote is out of place or never closed; "
+            'write a text with quotes as "say ""hi"""'
         ) from None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, TypeVar
@@ -66,6 +67,11 @@ def plain_text(text: str) -> str:
     return _SURROGATE.sub("\ufffd", _LINE_END.sub("\n", text))
 
 
+def normalised(name: str) -> str:
+    """Names that look the same are the same."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
 def field(record: dict[str, Any], key: str, kind: type[Value], place: str, default: Value) -> Value:
     value = record.get(key)
     if value is None:
@@ -81,7 +87,7 @@ def name(record: dict[str, Any], key: str, place: str) -> str | None:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return None if value != value else str(value).removesuffix(".0")  # pandas writes NaN, and 7 as 7.0
     text = field(record, key, str, place, "")
-    return plain_text(text) if text.strip() else None
+    return normalised(plain_text(text)) or None
 
 
 def objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
