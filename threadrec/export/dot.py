@@ -30,7 +30,7 @@ INFERRED: dict[str, Any] = {"color": BLUE, "penwidth": 2.2}
 WRITTEN: dict[str, Any] = {"color": ORANGE, "style": "dashed", "arrowtail": "empty", "penwidth": 1.3}
 MOVED: dict[str, Any] = {"color": BLUE, "fillcolor": PALE_BLUE, "penwidth": 1.6}
 TURNS_IN_A_ROW = 4
-TEXT_WIDTH = 36
+TEXT_WIDTH = 34
 MOST_RANKED_EDGES = 150
 
 
@@ -39,11 +39,11 @@ def replies_dot(pages: Iterable[PageTrees], *, written: bool) -> str:
     trees = [(page, tree) for page in pages for tree in page.trees if tree.thread.turns]
     # Packing sets the threads in rows, where Graphviz alone would make one endless strip.
     columns = max(3, round(math.sqrt(len(trees))))
-    graph = _graph("replies", pack=16, packmode=f"array_tu{columns}", nodesep=0.22, ranksep=0.34)
+    graph = _graph("replies", pack=16, packmode=f"array_tu{columns}", nodesep=0.12, ranksep=0.34)
     # Edges run from parent to reply, so that parents stand on top. Their arrows point back.
     graph.set_edge_defaults(color=FAINT, arrowsize=0.7, dir="back")
     compared = not written and any(tree.thread.indented for _, tree in trees)
-    graph.add_node(_legend("as written" if written else "as inferred", compared=compared))
+    graph.add_subgraph(_legend("as written" if written else "as inferred", compared=compared))
     for number, (page, tree) in enumerate(trees, 1):
         graph.add_subgraph(_thread(number, tree, page.name if len(pages) > 1 else ""))
     return graph.to_string(indent=2)
@@ -167,7 +167,7 @@ def _name(tree: ReplyTree, index: int | None) -> str:
     return "no one" if index is None else shortened(author_of(tree.thread.turns[index]), 22)
 
 
-def _legend(tree: str, *, compared: bool) -> pydot.Node:
+def _legend(tree: str, *, compared: bool) -> pydot.Subgraph:
     """One node rather than sample edges, whose labels Graphviz loses when it packs a graph."""
     lines = ["<b>Legend</b>", _font("An arrow points at the turn answered.", 10, INK)]
     if compared:
@@ -178,7 +178,9 @@ def _legend(tree: str, *, compared: bool) -> pydot.Node:
         ]
     else:
         lines.append(_font(f"──── parent, {tree}", 10, FAINT))
-    return pydot.Node("legend", label=f"<{_lines(lines)}>", margin=0.15)
+    cluster = pydot.Subgraph("cluster_legend", style="invis", margin=0, sortv=0)
+    cluster.add_node(pydot.Node("legend", label=f"<{_lines(lines)}>", margin=0.15))
+    return cluster
 
 
 def _lines(lines: Sequence[str]) -> str:

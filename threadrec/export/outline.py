@@ -68,7 +68,7 @@ def _turn_lines(tree: ReplyTree, index: int, branch: str, below: str, width: int
     margin = click.style(below, dim=True)
     if differs(tree, index):
         inferred, written = (mention(tree.thread, at) for at in (tree.parents[index], turn.written_parent))
-        note = f"! {tree.confidences[index]:.0%}: answers {inferred}, not {written} as written"
+        note = f"! {tree.confidences[index]:.0%}: answers {inferred}; as written, {written}"
         yield margin + click.style(note, fg="yellow")
     elif branch.endswith(TOO_DEEP):
         yield margin + click.style(f"answers {mention(tree.thread, tree.parents[index])}", dim=True)

@@ -10,7 +10,7 @@ from threadrec.export.labels import storable
 from threadrec.export.pages import PageTrees
 from threadrec.export.rows import COLUMNS, rows
 
-HEADER = (*COLUMNS, "title", "page_id", "revision_id")
+HEADER = (*COLUMNS, "title", "namespace", "page_id", "revision_id")
 LONGEST_CELL = 32_767  # in UTF-16 units; Excel spills a longer one into rows of its own
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff\u200b-\u200f]*[=+\-@＝＋－＠]")
 
