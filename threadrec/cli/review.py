@@ -1,0 +1,115 @@
+"""`threadrec review`: a page in the browser for deciding on each new parent."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from threadrec.cli import options, terminal
+from threadrec.errors import ThreadrecError
+from threadrec.indent.findings import Options
+from threadrec.sources.files import write_atomically
+
+
+@click.command("review", short_help="Write a web page for accepting or rejecting each new parent.")
+@click.argument("target", metavar="PAGE", type=options.PAGE)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="The HTML file to write.  [default: stdout, unless that is a terminal]",
+)
+@options.min_confidence
+@options.include_closed
+@options.select
+@options.ignore
+@options.section
+@options.model
+@options.lang
+@options.wiki
+def command(
+    target: str,
+    output: Path | None,
+    min_confidence: float | None,
+    include_closed: bool,
+    select: frozenset[str] | None,
+    ignore: frozenset[str] | None,
+    section: str | None,
+    model: Path | None,
+    lang: str | None,
+    wiki: str | None,
+) -> None:
+    """Write one HTML file that shows PAGE's threads as written beside as repaired.
+
+    Open it in a browser, accept or reject each new parent, and copy the command that applies your
+    choices. PAGE is a file, - or a URL, and is not changed. The file loads nothing from outside.
+
+    \b
+    Examples:
+      threadrec review -o review.html Talk_page.wiki
+      threadrec review -o review.html --section "Opening date" Talk_page.wiki
+      threadrec review -o review.html https://en.wikipedia.org/wiki/Talk:Tram
+    """
+    from threadrec.indent.repair import repair
+    from threadrec.review.page import Command, review_page
+    from threadrec.review.threads import tally
+    from threadrec.scoring.model import load_model
+    from threadrec.sources.pages import is_remote, open_page
+    from threadrec.wikitext.reader import read_threads
+
+    if output is None and sys.stdout.isatty():
+        raise click.UsageError("Name the file to write with -o, as in: -o review.html")
+    output = None if output == Path("-") else output
+    page = open_page(target, lang=lang, wiki=wiki)
+    if output and page.path and output.exists() and output.samefile(page.path):
+        raise ThreadrecError(f"{output}: this is the page itself; name another file with -o")
+    chosen = Options(
+        rules=options.chosen_rules(select, ignore),
+        min_confidence=min_confidence,
+        include_closed=include_closed,
+        section=page.section if section is None else section,
+    )
+    scorer = load_model(model).scorer()
+    with page.named_errors():
+        result = repair(page.text, scorer, chosen, page.language)
+        repaired = read_threads(result.text, page.language, chosen.section)
+
+    settings = {
+        "--min-confidence": min_confidence,
+        "--select": select and ",".join(sorted(select)),
+        "--ignore": ignore and ",".join(sorted(ignore)),
+        "--section": section,
+        "--model": model,
+        "--lang": lang,
+        "--wiki": wiki,
+    }
+    words = [f"{flag}={value}" for flag, value in settings.items() if value is not None]
+    words += ["--include-closed"] * include_closed
+    words += ["--", target] if target.startswith("-") and target != "-" else [target]
+    writing = [("--in-place", "Rewrite the file")] if page.path else []
+    writing += [("--save", "Save to the wiki")] if is_remote(target, wiki) else []
+    notice = ""
+    if page.language.code != "en" and min_confidence is None:
+        notice = "The model's accuracy is measured only in English, so new parents here are only suggested."
+    apply = Command(arguments=quoted(words), writing=tuple(writing))
+    document = review_page(page.title or page.name, result, repaired, apply, notice).encode(errors="replace")
+
+    if output is None:
+        terminal.write(document)
+    else:
+        write_atomically(output, document)
+    summary = f"{page.name}: {tally(result.findings).replace(' · ', ', ') or 'nothing to fix'}"
+    terminal.note(terminal.printable(summary + (f"; open {output} in a browser" if output else "")))
+
+
+def quoted(words: Iterable[str]) -> str:
+    """The words as the usual shell of this system takes them: PowerShell on Windows, or else a POSIX one."""
+    if os.name != "nt":
+        return shlex.join(words)
+    # PowerShell takes curly quotes for straight ones.
+    return " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
