@@ -19,6 +19,7 @@ _MARKUP = re.compile(
 # full-width twins keep different names apart.
 _NOT_IN_TITLES = re.compile(r"[#<>\[\]{}|/@:%&]|~(?=~)|'(?=')|(?<![^\s_])\.")
 _FULL_WIDTH = 0xFF00 - 0x20
+_NO_ONE = "[[Special:Contributions/|an unknown author]]"
 _LONGEST_NAME = 200  # in bytes; a title holds 255
 
 
@@ -54,7 +55,7 @@ def _signature(turn: Turn) -> str:
     links = _user_links(turn.author or "")
     if (time := turn.timestamp) is None:
         # Without a time, only a link in this wrapper marks where a comment ends.
-        return f'<span class="autosigned">—{links or "[[Special:Contributions/|unknown]]"}</span>'
+        return f'<span class="autosigned">— posted by {links or _NO_ONE}</span>'
     month = load_language("en").dates.months[time.month - 1][0]
     return f"{links or '—'} {time:%H:%M}, {time.day} {month} {time.year} (UTC)"
 
