@@ -1,0 +1,1 @@
+"""The lexical-pair study of Jamison and Gurevych (2014), on any talk pages."""

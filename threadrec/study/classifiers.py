@@ -1,0 +1,147 @@
+"""The classifiers of the paper's table. Whatever one learns, it learns from the training rows alone."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from threadrec.scoring.lexical_pairs import Pairs, frequent_pairs, ngram_matrix
+from threadrec.study.corpus import Example
+from threadrec.study.ngrams import Ngrams, Sentence, sentences
+
+FEATURES = 5000
+
+NgramsOf = Callable[[Sequence[Sentence]], list[str]]
+Rows = NDArray[np.intp]
+Labels = NDArray[np.bool_]
+Margins = NDArray[np.float64]
+Predict = Callable[[Rows, Labels, Rows], Margins]
+"""From the training rows, their labels and the test rows to the test rows' margins. Above 0 is adjacent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sides:
+    """For each example, the n-grams of its earlier turn and of its later turn."""
+
+    earlier: sparse.csr_array
+    later: sparse.csr_array
+    names: list[str]
+
+
+class Texts:
+    """The examples' texts without their labels. A turn that is in two pairs is tokenised once."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        places: dict[str, int] = {}
+        self.earlier = np.array([places.setdefault(e.earlier, len(places)) for e in examples], np.intp)
+        self.later = np.array([places.setdefault(e.later, len(places)) for e in examples], np.intp)
+        self.texts = list(places)
+        self.sentences = [sentences(text) for text in self.texts]
+
+    def sides(self, ngrams_of: NgramsOf, of_later: NgramsOf | None = None) -> Sides:
+        """`of_later` is for when the later turn gives other n-grams than the earlier one."""
+        functions = (ngrams_of, of_later) if of_later else (ngrams_of,)
+        matrix, names = ngram_matrix(function(turn) for function in functions for turn in self.sentences)
+        return Sides(matrix[self.earlier], matrix[self.later + (len(self.texts) if of_later else 0)], names)
+
+
+class Classifier(Protocol):
+    def prepare(self, texts: Texts) -> Predict: ...
+
+
+@dataclass(frozen=True, slots=True)
+class MostFrequentClass:
+    def prepare(self, texts: Texts) -> Predict:
+        return lambda train, labels, test: np.full(len(test), labels.mean() - 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Cosine:
+    def prepare(self, texts: Texts) -> Predict:
+        sides = texts.sides(Ngrams().of)
+
+        def predict(train: Rows, labels: Labels, test: Rows) -> Margins:
+            similarity = cosines(sides, train)
+            scaled = (similarity - similarity[train].mean()) / (similarity[train].std() or 1)
+            column = sparse.csr_array(scaled[:, None])
+            return svm_margins(column[train], labels, column[test])
+
+        return predict
+
+
+@dataclass(frozen=True, slots=True)
+class Unpaired:
+    """The most frequent words, whichever of the two turns holds them."""
+
+    def prepare(self, texts: Texts) -> Predict:
+        sides = texts.sides(Ngrams().of)
+        either = sides.earlier.maximum(sides.later)
+
+        def predict(train: Rows, labels: Labels, test: Rows) -> Margins:
+            counts = either[train].sum(axis=0)
+            kept = np.argsort(-counts, kind="stable")[: min(FEATURES, np.count_nonzero(counts))]
+            features = unit_rows(either[:, kept])
+            return svm_margins(features[train], labels, features[test])
+
+        return predict
+
+
+@dataclass(frozen=True, slots=True)
+class LexicalPairs:
+    ngrams: Ngrams
+    symmetric: bool = False
+    """Sym: an example also holds each of its pairs reversed."""
+    count: int = FEATURES
+
+    def features(self, sides: Sides, train: Rows) -> tuple[Pairs, sparse.csr_array]:
+        """The pairs most frequent in the training rows, and which of all the examples hold them."""
+        earlier, later = sides.earlier[train], sides.later[train]
+        if self.symmetric:
+            earlier, later = stacked(earlier, later), stacked(later, earlier)
+        pairs = frequent_pairs(earlier, later, self.count)
+        held = pairs.features(sides.earlier, sides.later)
+        return pairs, held.maximum(pairs.features(sides.later, sides.earlier)) if self.symmetric else held
+
+    def prepare(self, texts: Texts) -> Predict:
+        sides = texts.sides(self.ngrams.of)
+
+        def predict(train: Rows, labels: Labels, test: Rows) -> Margins:
+            features = unit_rows(self.features(sides, train)[1])
+            return svm_margins(features[train], labels, features[test])
+
+        return predict
+
+
+def stacked(top: sparse.csr_array, bottom: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array(sparse.vstack([top, bottom], format="csr"))
+
+
+def unit_rows(features: sparse.csr_array) -> sparse.csr_array:
+    """Long turns hold a thousand times the pairs of short ones. Unscaled, the SVM hardly converges."""
+    return sparse.csr_array(normalize(features)) if features.shape[1] else features
+
+
+def cosines(sides: Sides, train: Rows) -> Margins:
+    """Each example's similarity, with n-grams weighted by how rare they are in the training rows."""
+    holders = sides.earlier[train].sum(axis=0) + sides.later[train].sum(axis=0)
+    rarity = np.log((1 + 2 * len(train)) / (1 + holders.astype(float))) ** 2
+    lengths = np.sqrt((sides.earlier @ rarity) * (sides.later @ rarity))
+    shared = sides.earlier.multiply(sides.later) @ rarity
+    return np.asarray(shared / np.maximum(lengths, 1e-9), np.float64)
+
+
+def svm_margins(train: sparse.csr_array, labels: Labels, test: sparse.csr_array, cost: float = 1) -> Margins:
+    if not train.shape[1] or labels.all() or not labels.any():
+        return np.full(test.shape[0], labels.mean() - 0.5)
+    with warnings.catch_warnings():
+        # Only degenerate folds, such as those of near-identical texts, reach the bound on iterations.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        svm = LinearSVC(C=cost, dual=True, tol=0.1, random_state=0).fit(train, labels)
+    return np.asarray(svm.decision_function(test), np.float64)

@@ -1,0 +1,90 @@
+"""The examples of the study, and the two samples that it draws from them."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from threadrec.discussion import Thread
+from threadrec.scoring.adjacency import balanced, generic_texts, reliable_pairs
+
+PAPER_ARTICLES = 83
+PAPER_DISCUSSIONS = 550
+PAPER_PAIRS = 2684
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Example:
+    """A pair of turns. Classifiers see the two texts and nothing else."""
+
+    earlier: str
+    later: str
+    adjacent: bool
+    article: str
+    page: str
+    thread: str
+    line: int | None
+    """Where the later turn starts."""
+
+    @property
+    def discussion(self) -> tuple[str, str]:
+        return self.page, self.thread
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Size:
+    pairs: int
+    adjacent: int
+    discussions: int
+    articles: int
+
+
+def examples_of(threads: Iterable[Thread], page: str, article: str) -> Iterator[Example]:
+    for thread in threads:
+        pairs = list(reliable_pairs(thread))
+        texts = generic_texts(thread) if pairs else []
+        for pair in pairs:
+            yield Example(
+                earlier=texts[pair.earlier],
+                later=texts[pair.later],
+                adjacent=pair.adjacent,
+                article=article,
+                page=page,
+                thread=thread.id,
+                line=thread.turns[pair.later].first_line,
+            )
+
+
+def size_of(examples: Sequence[Example]) -> Size:
+    return Size(
+        pairs=len(examples),
+        adjacent=sum(example.adjacent for example in examples),
+        discussions=len({example.discussion for example in examples}),
+        articles=len({example.article for example in examples}),
+    )
+
+
+def distinct(examples: Iterable[Example]) -> list[Example]:
+    """Each pair of texts once. A copy, as on a page and in its archive, would be tested on itself."""
+    first: dict[tuple[str, str], Example] = {}
+    for example in examples:
+        first.setdefault((example.earlier, example.later), example)
+    return list(first.values())
+
+
+def whole_sample(examples: Sequence[Example], seed: int) -> list[Example]:
+    return [examples[index] for index in balanced([example.adjacent for example in examples], seed)]
+
+
+def paper_sample(examples: Sequence[Example], seed: int) -> list[Example]:
+    """Pairs from the longest discussions of the articles with most pairs, at most as many as the paper's."""
+    articles = dict(Counter(example.article for example in examples).most_common(PAPER_ARTICLES))
+    pool = [example for example in examples if example.article in articles]
+    discussions = dict(Counter(example.discussion for example in pool).most_common(PAPER_DISCUSSIONS))
+    pool = whole_sample([example for example in pool if example.discussion in discussions], seed)
+    generator = random.Random(seed)
+    kept = []
+    for wanted in (False, True):
+        members = [index for index, example in enumerate(pool) if example.adjacent == wanted]
+        kept += generator.sample(members, min(len(members), PAPER_PAIRS // 2))
+    return [pool[index] for index in sorted(kept)]

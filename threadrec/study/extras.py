@@ -1,0 +1,139 @@
+"""What the study reports beside its table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import entr
+
+from threadrec.discussion import LabelledThread
+from threadrec.scoring.adjacency import reliable_pairs
+from threadrec.study.classifiers import Labels, LexicalPairs, Margins, Predict, Rows, Texts
+from threadrec.study.corpus import Example
+
+TOP_FEATURES = 10
+ERRORS_OF_A_KIND = 3
+BALANCE_BINS = ("none", "under 40%", "40-60%", "over 60%", "all")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Feature:
+    earlier: str
+    later: str
+    gain: float
+    """In bits."""
+    adjacent: int
+    non_adjacent: int
+    articles: int
+    """How many articles hold it. Few means that it marks a topic, not a reply."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Balance:
+    adjacent: str
+    """The share of a discussion's pairs that are adjacent."""
+    discussions: int
+    pairs: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Extraction:
+    """Of the extracted pairs that have a label, how many the label bears out."""
+
+    adjacent: int
+    adjacent_right: int
+    non_adjacent: int
+    non_adjacent_right: int
+    precision: float | None
+    """The mean of the two classes' precisions, as in a balanced sample. None if a class is empty."""
+
+
+def information_gain(features: sparse.csr_array, labels: Labels) -> NDArray[np.float64]:
+    """The bits that each 0/1 column tells about the label."""
+
+    def bits(positive: NDArray[np.float64], count: NDArray[np.float64]) -> NDArray[np.float64]:
+        share = positive / np.maximum(count, 1)
+        return np.asarray(count * (entr(share) + entr(1 - share)) / np.log(2) / len(labels), np.float64)
+
+    positive, count = np.array(labels.sum(), float), np.array(len(labels), float)
+    held_positive, held = features.T @ labels.astype(float), features.T @ np.ones(len(labels))
+    return bits(positive, count) - bits(held_positive, held) - bits(positive - held_positive, count - held)
+
+
+def top_features(
+    classifier: LexicalPairs, texts: Texts, examples: Sequence[Example], labels: Labels
+) -> list[Feature]:
+    """Over the whole sample: this describes it, and no score depends on it."""
+    sides = texts.sides(classifier.ngrams.of)
+    pairs, held = classifier.features(sides, np.arange(len(examples)))
+    gains = information_gain(held, labels)
+    features = []
+    for column in np.argsort(-gains, kind="stable")[:TOP_FEATURES]:
+        holders = held[:, [column]].nonzero()[0]
+        features.append(
+            Feature(
+                earlier=sides.names[pairs.earlier[column]],
+                later=sides.names[pairs.later[column]],
+                gain=float(gains[column]),
+                adjacent=int(labels[holders].sum()),
+                non_adjacent=int((~labels[holders]).sum()),
+                articles=len({examples[row].article for row in holders.tolist()}),
+            )
+        )
+    return features
+
+
+def class_balance(examples: Iterable[Example]) -> list[Balance]:
+    classes: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    for example in examples:
+        classes[example.discussion].append(example.adjacent)
+    sizes: list[list[int]] = [[] for _ in BALANCE_BINS]
+    for labels in classes.values():
+        share = sum(labels) / len(labels)
+        sizes[(share > 0) + (share >= 0.4) + (share > 0.6) + (share == 1)].append(len(labels))
+    return [
+        Balance(adjacent=name, discussions=len(found), pairs=sum(found))
+        for name, found in zip(BALANCE_BINS, sizes, strict=True)
+    ]
+
+
+def article_majority(examples: Sequence[Example]) -> Predict:
+    """Guesses each article's commoner class. It reads no text, and shows what the topic is worth."""
+
+    def predict(train: Rows, labels: Labels, test: Rows) -> Margins:
+        lead: Counter[str] = Counter()
+        for row, label in zip(train, labels, strict=True):
+            lead[examples[row].article] += 1 if label else -1
+        return np.array([lead[examples[row].article] for row in test], float)
+
+    return predict
+
+
+def worst_errors(examples: Sequence[Example], margins: Margins) -> list[Example]:
+    """The surest mistakes of each kind: adjacent pairs that were missed, then false alarms."""
+    wrong = [row for row, example in enumerate(examples) if example.adjacent != (margins[row] > 0)]
+    surest = [examples[row] for row in sorted(wrong, key=lambda row: -abs(margins[row]))]
+    kinds = ([example for example in surest if example.adjacent == kind] for kind in (True, False))
+    return [example for kind in kinds for example in kind[:ERRORS_OF_A_KIND]]
+
+
+def extraction_precision(threads: Iterable[LabelledThread]) -> Extraction:
+    """A pair is truly adjacent when the earlier turn is an acceptable parent of the later one."""
+    counts: Counter[tuple[bool, bool]] = Counter()
+    for labelled in threads:
+        for pair in reliable_pairs(labelled.thread):
+            if parents := labelled.parents[pair.later]:
+                counts[pair.adjacent, pair.adjacent == (pair.earlier in parents)] += 1
+    totals = {kind: counts[kind, True] + counts[kind, False] for kind in (True, False)}
+    return Extraction(
+        adjacent=totals[True],
+        adjacent_right=counts[True, True],
+        non_adjacent=totals[False],
+        non_adjacent_right=counts[False, True],
+        precision=sum(counts[kind, True] / total for kind, total in totals.items()) / 2
+        if all(totals.values())
+        else None,
+    )
