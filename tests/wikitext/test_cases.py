@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from threadrec.indent.repair import repair
 from threadrec.wikitext.reader import read_threads
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.wiki"))
@@ -21,3 +22,12 @@ def test_case_is_read_as_listed(page):
         offset += len(thread.turns)
     listed = json.loads(page.with_suffix(".json").read_text(encoding="utf-8"))["comments"]
     assert found == [list(comment.values()) for comment in listed]
+
+
+@pytest.mark.parametrize("page", CASES, ids=lambda page: page.stem)
+def test_case_is_mended_as_listed(page):
+    fixed = page.with_suffix(".fixed")
+    expected = (fixed if fixed.exists() else page).read_text(encoding="utf-8")
+    repaired = repair(page.read_text(encoding="utf-8"), None)
+    assert repaired.text == expected
+    assert bool(repaired.findings) == fixed.exists()

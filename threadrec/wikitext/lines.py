@@ -54,3 +54,9 @@ class Line:
     @property
     def depth(self) -> int:
         return len(self.prefix)
+
+
+def shared_markers(above: str, below: str) -> str:
+    """The lists that stay open from one line to the next."""
+    differs = (index for index, (a, b) in enumerate(zip(above, below, strict=False)) if a != b)
+    return above[: next(differs, len(below))]

@@ -98,7 +98,11 @@ def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
     if turn.time is None:  # a count alone would shift with every new unsigned turn above
         key += "\n" + " ".join(lines[turn.first].words[:200].split()[:12])
     taken[key] += 1
-    return hashlib.blake2b(f"{key}\n{taken[key]}".encode(errors="replace"), digest_size=_ID_BYTES).hexdigest()
+    # The letter keeps spreadsheets from reading an id as a number.
+    return (
+        "t"
+        + hashlib.blake2b(f"{key}\n{taken[key]}".encode(errors="replace"), digest_size=_ID_BYTES).hexdigest()
+    )
 
 
 def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Language) -> Turn:

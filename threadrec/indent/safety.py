@@ -1,0 +1,60 @@
+"""Which edits MediaWiki would show as more than a change of indentation."""
+
+import re
+from collections.abc import Sequence
+
+from threadrec.wikitext.bounds import Bounds
+from threadrec.wikitext.lines import Kind, Line
+
+# These mean something else at the start of a line, or after a marker.
+_MARGIN_SYNTAX = ("|", "!", "}}", "{|", "=", "----", ";", " ", "\t", "\u200e")
+_PLAIN_START = re.compile(r"""[ \t]*+(?:[^\W_]|['"“(@]|\[\[(?![^\[\]|]*:))""")
+_SIGNED_START = re.compile(r"[ \t]*+(?:\[|\{\{|<(?:small|span|font|[bisu])\b|[-–—]{1,2} ?[\w\[<])")
+
+
+def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
+    """Why a turn's depth must stay as it is, if it must."""
+    if turn.closing:
+        return "it closes the discussion"
+    own = lines[turn.first : turn.last + 1]
+    if own[0].inside or any(line.locked and (line.markers or not line.inside) for line in own):
+        return "it shares lines with a table, template or tag"
+    if any(line.stray for line in own):
+        return "a space hides its markers"
+    if turn.doubt and any(line.depth < turn.depth for line in own if is_text(line)):
+        return turn.doubt
+    return None
+
+
+def why_not_indented(lines: Sequence[Line], turn: Bounds) -> str | None:
+    """Why the turn's lines at the margin cannot take markers, if they cannot."""
+    for index in range(turn.first, turn.last + 1):
+        line = lines[index]
+        if line.inside or line.markers or line.kind in (Kind.BLANK, Kind.INVISIBLE):
+            continue
+        if line.kind is not Kind.TEXT or line.rest.startswith(_MARGIN_SYNTAX):
+            return f"line {line.number} is a box, table or preformatted text that a marker would break"
+        if index < turn.last and lines[index + 1].inside:
+            return f"line {line.number} opens markup of several lines that a marker would break"
+    return None
+
+
+def fits_margin(lines: Sequence[Line], turn: Bounds) -> bool:
+    """Whether the turn reads the same with no markers. A bullet is the writer's, so it stays."""
+    for line in lines[turn.first : turn.last + 1]:
+        if line.inside or (is_text(line) and line.depth < turn.depth):
+            return False
+        if is_text(line) and line.depth == turn.depth:
+            plain = _PLAIN_START.match(line.rest) or (line.signature and _SIGNED_START.match(line.rest))
+            if not plain or line.markers.endswith(("*", "#")):
+                return False
+    return True
+
+
+def takes_prefix(line: Line, prefix: str) -> bool:
+    """A table opens only after colons."""
+    return not line.locked and not (line.rest.lstrip().startswith("{|") and prefix.strip(":"))
+
+
+def is_text(line: Line) -> bool:
+    return line.kind is Kind.TEXT and not line.inside

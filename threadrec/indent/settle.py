@@ -1,0 +1,137 @@
+"""Repair a thread until another run would change nothing.
+
+The model reads its own edits as evidence, so each result is scored again. Every pass renders all the moves so
+far from the same starting text, so that the findings describe one edit of the page as written.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from threadrec.discussion import Thread
+from threadrec.indent.plan import Move, plan, proposals
+from threadrec.indent.render import Rendering, Setting, render
+from threadrec.indent.stray import without_strays
+from threadrec.scoring.scorer import Scorer, Scores
+from threadrec.wikitext.bounds import Bounds
+
+_MAX_PASSES = 6
+
+
+class Proposal(NamedTuple):
+    move: Move
+    scores: Scores
+    """Those that led to it, for its evidence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    rendering: Rendering
+    moves: Mapping[int, Proposal]
+    thread: Thread
+    """As the rendering reads, with the original line numbers."""
+    scores: Scores
+    settled: bool = True
+
+
+Settling = Generator[Thread, Scores, Outcome]
+"""Yields each thread that it needs scored, so that a page's threads can be scored in batches."""
+
+
+def run_all(work: Sequence[Settling], scorer: Scorer) -> list[Outcome]:
+    outcomes: dict[int, Outcome] = {}
+    waiting = {index: next(each) for index, each in enumerate(work)}
+    earlier: dict[int, Scores] = {}
+    while waiting:
+        scores = scorer.score(
+            list(waiting.values()), [earlier[index] for index in waiting] if earlier else None
+        )
+        earlier = dict(zip(waiting, scores, strict=True))
+        waiting = {}
+        for index, each in earlier.items():
+            try:
+                waiting[index] = work[index].send(each)
+            except StopIteration as done:
+                outcomes[index] = done.value
+    return [outcomes[index] for index in range(len(work))]
+
+
+def settle(thread: Thread, start: Rendering, threshold: float, setting: Setting) -> Settling:
+    """Where it does not settle, the written parents stay.
+
+    The next run would then start from the mended markup and might settle from there, so that is tried too.
+    """
+    first = yield from _settle_from(thread, start, threshold, setting)
+    if first.settled or first.rendering.lines is start.lines:
+        return first
+    return (yield from _settle_from(thread, first.rendering, threshold, setting))
+
+
+def _settle_from(thread: Thread, start: Rendering, threshold: float, setting: Setting) -> Settling:
+    moves: dict[int, Proposal] = {}
+    state, thread = start, as_rendered(thread, start.turns)
+    scores = yield thread
+    for attempt in range(_MAX_PASSES):
+        planned = plan(thread, proposals(thread, scores, threshold, setting.options.include_closed))
+        made = {}
+        if planned:
+            refused = render(state.lines, state.turns, _parents(planned), setting).refused
+            made = {turn: Proposal(move, scores) for turn, move in planned.items() if turn not in refused}
+        if attempt and not made:
+            return Outcome(state, moves, thread, scores)
+        moves = {
+            turn: each
+            for turn, each in (moves | made).items()
+            if each.move.parent != start.turns[turn].parent
+        }
+        state = rendered(start, {turn: each.move.parent for turn, each in moves.items()}, setting)
+        moves = {turn: each for turn, each in moves.items() if turn not in state.refused}
+        if (read_back := as_rendered(thread, state.turns)) is not thread:
+            thread, scores = read_back, (yield read_back)
+        elif not planned:
+            return Outcome(state, moves, thread, scores)
+    unmoved = rendered(start, {}, setting)
+    thread = as_rendered(thread, unmoved.turns)
+    return Outcome(unmoved, {}, thread, (yield thread), settled=False)
+
+
+def rendered(start: Rendering, moves: Mapping[int, int | None], setting: Setting) -> Rendering:
+    """Make the moves, and mend the markup until it stays: one repair can clear the way for another."""
+    state = render(start.lines, start.turns, moves, setting)
+    refused, faults = state.refused, start.faults + state.faults
+    lines = start.lines
+    for _ in range(_MAX_PASSES):
+        if state.lines is lines:
+            break
+        lines = state.lines
+        again = prepared(Rendering(state.lines, state.turns), setting)
+        state = render(again.lines, again.turns, {}, setting)
+        faults = [fault for fault in faults if fault.fixed] + again.faults + state.faults
+    else:
+        return replace(start, refused=dict.fromkeys(moves, "the markup around it does not settle"))
+    return Rendering(state.lines, state.turns, faults, refused)
+
+
+def prepared(written: Rendering, setting: Setting) -> Rendering:
+    """Stray spaces go first, so that the model sees the depths that were meant."""
+    if "stray-space" not in setting.options.rules or not any(line.stray for line in written.lines):
+        return written
+    return Rendering(*without_strays(written.lines, written.turns, setting.options.include_closed))
+
+
+def as_rendered(thread: Thread, turns: Sequence[Bounds]) -> Thread:
+    """The thread with the indentation of `turns`; the same object if that is what it has."""
+    new = tuple(
+        turn
+        if (turn.markers, turn.outdent, turn.written_parent)
+        == (bounds.markers, bounds.outdent, bounds.parent)
+        else replace(turn, markers=bounds.markers, outdent=bounds.outdent, written_parent=bounds.parent)
+        for turn, bounds in zip(thread.turns, turns, strict=True)
+    )
+    return (
+        thread if all(a is b for a, b in zip(new, thread.turns, strict=True)) else replace(thread, turns=new)
+    )
+
+
+def _parents(moves: Mapping[int, Move]) -> dict[int, int | None]:
+    return {turn: move.parent for turn, move in moves.items()}
