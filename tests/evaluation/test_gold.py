@@ -7,7 +7,7 @@ import pytest
 from evaluation.scripted import PAGES, gold_in, signed, write_gold
 
 from threadrec.errors import ThreadrecError
-from threadrec.evaluation.gold import article_of, load_gold
+from threadrec.evaluation.gold import load_gold
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 # The second comment of the labels is two turns: its first part is signed with a time alone.
@@ -95,13 +95,6 @@ def test_trusted_wikitext_gives_its_written_parents(tmp_path):
     (tmp_path / "Talk_Tram_Archive_2.wiki").write_text(signed(PAGES["A"]))
     (labelled,) = load_gold(tmp_path).labelled
     assert (labelled.group, labelled.parents) == ("Tram", ((None,), (0,), (0,), (2,)))
-
-
-@pytest.mark.parametrize(
-    "title", ["Talk:Night tram", "Talk_Night_tram", "Talk:Night tram/Archive 12", "Night tram"]
-)
-def test_a_page_and_its_archives_are_one_article(title):
-    assert article_of(title) == "Night tram"
 
 
 def test_the_reader_finds_every_turn_of_the_sample():

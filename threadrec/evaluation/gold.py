@@ -1,7 +1,6 @@
 """Gold reply links, from labels over wikitext, discussions with parents, or trusted indentation."""
 
 import io
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,8 +14,7 @@ from threadrec.evaluation.links import GoldThread, Missed, from_parents
 from threadrec.evaluation.settings import flattened
 from threadrec.sources import discussions, pages, records
 from threadrec.sources.discussion_csv import read_table
-
-_PAGE_OF_ARTICLE = re.compile(r"^Talk[: ]|[ /]Archives?( ?\d+)?$")
+from threadrec.study.articles import Articles
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,8 +33,9 @@ def load_gold(*targets: str | Path, lang: str | None = None, wiki: str | None = 
     """Read gold of any of the three kinds. Trusted wikitext may also be a folder, a URL or a title."""
     threads: list[GoldThread] = []
     missed: list[Missed] = []
+    articles = Articles()
     for target in pages.page_targets(map(str, targets), wiki):
-        for item in _read(target, lang, wiki):
+        for item in _read(target, lang, wiki, articles):
             if isinstance(item, Missed):
                 missed.append(item)
             elif item.links:
@@ -44,9 +43,11 @@ def load_gold(*targets: str | Path, lang: str | None = None, wiki: str | None = 
     return Gold(threads=tuple(threads), missed=tuple(missed))
 
 
-def _read(target: str, lang: str | None, wiki: str | None) -> Iterator[GoldThread | Missed]:
+def _read(
+    target: str, lang: str | None, wiki: str | None, articles: Articles
+) -> Iterator[GoldThread | Missed]:
     if pages.is_remote(target, wiki):
-        yield from _trusted(pages.open_page(target, lang=lang, wiki=wiki))
+        yield from _trusted(pages.open_page(target, lang=lang, wiki=wiki), articles)
         return
     name = pages.STDIN_NAME if target == pages.STDIN else target
     if target == pages.STDIN:
@@ -59,7 +60,12 @@ def _read(target: str, lang: str | None, wiki: str | None) -> Iterator[GoldThrea
         for labelled in read_table(text, name):
             yield from_parents(labelled, name, f"{name}#{labelled.thread.id}")
     else:
-        yield from _trusted(pages.decode_page(text.encode(), name, lang=lang))
+        yield from _trusted(
+            pages.decode_page(
+                text.encode(), name, lang=lang, path=None if target == pages.STDIN else Path(target)
+            ),
+            articles,
+        )
 
 
 def _from_json(text: str, name: str, lang: str | None) -> Iterator[GoldThread | Missed]:
@@ -71,16 +77,10 @@ def _from_json(text: str, name: str, lang: str | None) -> Iterator[GoldThread | 
             yield from_parents(discussions.thread_from_record(record, name, line), name, f"{name}:{line}")
 
 
-def _trusted(page: pages.Page) -> Iterator[GoldThread]:
+def _trusted(page: pages.Page, articles: Articles) -> Iterator[GoldThread]:
     """The written parents become the labels, and the threads lose the indentation that shows them."""
-    group = article_of(page.title or Path(page.name).stem)
+    group = articles.of(page)
     for thread in page.threads():
         parents = tuple((turn.written_parent,) for turn in thread.turns)
         labelled = LabelledThread(thread=flattened(thread), group=group, parents=parents)
         yield from_parents(labelled, page.name, f"{page.name}#{thread.id}")
-
-
-def article_of(title: str) -> str:
-    """`Talk_Tram_Archive_2` and `Talk:Tram` are both about Tram."""
-    title = " ".join(title.replace("_", " ").split())
-    return _PAGE_OF_ARTICLE.sub("", title) or title

@@ -1,0 +1,147 @@
+"""The expected values were worked out on paper from the pages, labels and answers in `scripted`."""
+
+from dataclasses import astuple
+
+import pytest
+from evaluation.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in
+
+from threadrec.discussion import Thread, Turn
+from threadrec.evaluation.baselines import most_similar
+from threadrec.evaluation.plot import figure
+from threadrec.evaluation.report import Shifts
+from threadrec.evaluation.run import evaluate
+from threadrec.evaluation.statistics import McNemar
+from threadrec.evaluation.tables import error_list, tables
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return evaluate(gold_in(tmp_path_factory.mktemp("gold")), ScriptedModel())
+
+
+def values(accuracy):
+    return [value for value, _, _ in astuple(accuracy)]
+
+
+@pytest.mark.parametrize(
+    ("setting", "system", "right", "best", "trees"),
+    [
+        ("indented", "model", 5, 4, 1),
+        ("indented", "as-written", 5, 4, 2),
+        ("indented", "previous-turn", 5, 4, 1),
+        ("indented", "first-turn", 4, 4, 0),
+        ("indented", "cosine", 6, 5, 2),
+        ("indented", "lexical-pairs", 1, 1, 1),
+        ("flat", "as-written", 5, 4, 2),
+        ("anonymous", "model", 5, 4, 1),
+        # In time order "boats float" comes before "trains roll".
+        ("time-order", "previous-turn", 3, 3, 0),
+        ("time-order", "model", 4, 4, 1),
+    ],
+)
+def test_accuracy_of_7_turns_with_8_gold_links_in_3_trees(report, setting, system, right, best, trees):
+    expected = [right / 7, best / 7, right / 7, right / 8, 2 * right / 15, trees / 3]
+    assert values(report.settings[setting].systems[system]) == pytest.approx(expected)
+
+
+def test_with_two_articles_the_interval_runs_from_one_to_the_other(report):
+    accuracy = report.settings["indented"].systems["model"]
+    assert astuple(accuracy.acceptable) == pytest.approx((5 / 7, 2 / 3, 3 / 4))
+    assert astuple(accuracy.whole_trees) == pytest.approx((1 / 3, 0, 1 / 2))
+
+
+def test_the_model_is_tested_against_the_best_baseline(report):
+    comparison = report.settings["indented"].comparison
+    assert (comparison.baseline, comparison.mcnemar) == ("cosine", McNemar(1, 2, 1.0))
+    assert astuple(comparison.gain) == pytest.approx((-1 / 7, -1 / 3, 0))
+
+
+def test_calibration_of_all_parents_and_of_the_moves(report):
+    expected = (2 * 0.05 + 2 * 0.35 + 0.25 + 0.65 + 0.45) / 7
+    assert report.settings["indented"].calibration.error == pytest.approx(expected)
+    moves = report.indentation.move_calibration
+    assert (moves.count, moves.error) == (2, pytest.approx(0.35))
+
+
+def test_confidences_follow_their_turns_into_time_order(report):
+    errors = {error.turn.text: error.confidence for error in report.settings["time-order"].errors}
+    assert errors == {"red apples yes": 0.65, "boats float": 0.75, "kites fly": 0.85}
+
+
+def test_flags_repairs_and_shifts(report):
+    found = report.indentation
+    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 1, "harmed": 1}
+    assert (found.misindented.value, found.repaired.value, found.harmed.value) == (2 / 7, 1 / 2, 1 / 5)
+    assert (found.flag_precision.value, found.flag_recall.value) == (1 / 2, 1 / 2)
+    assert found.shifts == Shifts(left={1: 1}, right={1: 1}, same_level=0)
+
+
+def test_a_flag_can_be_right_and_its_parent_wrong(tmp_path):
+    model = ScriptedModel(answers=ANSWERS | {"red apples yes": ("pears are green", 0.9)})
+    found = evaluate(gold_in(tmp_path), model, settings=["indented"]).indentation
+    shares = (found.flag_precision, found.flag_parent_precision, found.flag_recall, found.repaired)
+    assert [share.value for share in shares] == [2 / 3, 1 / 3, 1, 1 / 2]
+
+
+def test_a_higher_threshold_flags_but_moves_nothing(tmp_path):
+    found = evaluate(
+        gold_in(tmp_path), ScriptedModel(), settings=["indented"], min_confidence=0.9
+    ).indentation
+    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 0, "harmed": 0}
+
+
+@pytest.mark.parametrize(("include_closed", "turns", "repaired"), [(False, 0, 0), (True, 3, 1)])
+def test_closed_discussions_count_in_accuracy_but_in_repairs_only_if_asked(
+    tmp_path, include_closed, turns, repaired
+):
+    page = PAGES["A"].replace("==\n", "==\n{{atop}}\n") + "{{abot}}\n"
+    gold = gold_in(tmp_path, {"A": page}, [("A", {3: None, 4: [3], 5: [4], 6: [3]})])
+    report = evaluate(gold, ScriptedModel(), settings=["indented"], include_closed=include_closed)
+    assert report.settings["indented"].turns == 3
+    assert (report.indentation.turns, report.indentation.counts["repaired"]) == (turns, repaired)
+    assert any(line.split()[:1] == ["harmed"] for line in tables(report))
+
+
+def test_a_missed_turn_is_wrong_for_every_system_and_spoils_its_tree(tmp_path):
+    pages = PAGES | {"B": PAGES["B"] + "\n<!-- hidden -->\n"}
+    gold = gold_in(tmp_path, pages, [*LABELS[:2], ("B", {7: None, 8: [None], 10: [8]})])
+    report = evaluate(gold, ScriptedModel(), settings=["flat"])
+    assert values(report.settings["flat"].systems["model"]) == pytest.approx(
+        [5 / 8, 4 / 8, 5 / 7, 5 / 9, 10 / 16, 0]
+    )
+    assert report.settings["flat"].systems["cosine"].acceptable.value == 6 / 8
+    assert f"{tmp_path / 'B.wiki'}:10: <!-- hidden -->" in error_list(report)
+
+
+def test_errors_are_listed_with_their_text_surest_first(report):
+    lines = list(error_list(report))
+    assert lines[1] == "Errors. With indentation: 2"
+    assert lines[2].endswith("B.wiki:5: confidence 85%")
+    assert lines[3:6] == [
+        "  turn      Di (line 5): kites fly",
+        "  chosen    Bo (line 3): trains roll",
+        "  expected  Cy (line 4): boats float",
+    ]
+
+
+def test_the_table_shows_the_figures(report):
+    rows = [" ".join(line.split()) for line in tables(report)]
+    assert "With indentation: 7 turns, 3 threads, 2 articles" in rows
+    assert any(row.startswith("model 71.4 (66.7-75.0) 57.1 (50.0-66.7) 71.4") for row in rows)
+    assert "harmed 20.00 (0.00-25.00) 1 of 5 right as written" in rows
+
+
+def test_the_plot_draws_the_figures(report):
+    parents, flags, calibration = figure(report).axes
+    assert tuple(parents.lines[0].get_xydata()[0]) == (5 / 7, 5 / 7)
+    assert tuple(parents.lines[0].get_xydata()[-1]) == (2 / 7, 1)
+    assert flags.lines[-1].get_xydata().tolist() == [[0.5, 0.5]]
+    assert calibration.lines[-1].get_xydata().tolist() == [[0.85, 0.5]]
+
+
+def test_cosine_reaches_across_a_long_thread_and_needs_no_words():
+    def thread(texts):
+        return Thread(id="t", turns=tuple(Turn(id=str(n), text=text) for n, text in enumerate(texts)))
+
+    assert most_similar([thread(["tram", *(f"w{n}" for n in range(600)), "tram"])])[0][-2:] == [599, 0]
+    assert most_similar([thread(["", "?", "…"])]) == [[None, 0, 1]]

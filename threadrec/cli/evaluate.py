@@ -1,0 +1,142 @@
+"""`threadrec evaluate`: measure a model against gold reply links."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from threadrec.cli import options, terminal
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation.settings import SETTINGS
+
+if TYPE_CHECKING:
+    from threadrec.evaluation.report import Report
+
+_ARTICLES_FOR_INTERVALS = 20
+
+
+@click.command("evaluate", short_help="Measure a model against gold reply links.")
+@click.argument("paths", metavar="GOLD...", nargs=-1, required=True, type=options.PAGE)
+@options.model
+@click.option(
+    "--cv",
+    "folds",
+    metavar="K",
+    type=click.IntRange(min=2),
+    help="Retrain on GOLD, in K folds grouped by article.",
+)
+@click.option(
+    "--setting",
+    "settings",
+    multiple=True,
+    type=click.Choice(list(SETTINGS)),
+    help="What the model may see. Repeat it for several.  [default: all that apply]",
+)
+@options.min_confidence
+@click.option("--include-closed", is_flag=True, help="Count flags and repairs in closed discussions too.")
+@click.option("--errors", is_flag=True, help="List every error, with its text.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option(
+    "--plot",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Draw precision against recall, and calibration, as .png, .svg or .pdf. Needs matplotlib.",
+)
+@click.option(
+    "--seed",
+    metavar="N",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    help="For the bootstrap, the folds and training.  [default: 0]",
+)
+@options.lang
+@options.wiki
+def command(
+    paths: tuple[str, ...],
+    model: Path | None,
+    folds: int | None,
+    settings: tuple[str, ...],
+    min_confidence: float | None,
+    include_closed: bool,
+    errors: bool,
+    as_json: bool,
+    plot: Path | None,
+    seed: int,
+    lang: str | None,
+    wiki: str | None,
+) -> None:
+    """Measure a model against gold reply links, beside five baselines.
+
+    GOLD is a labels file over wikitext, a discussion with parents (JSONL or CSV), or wikitext whose
+    indentation you trust.
+
+    \b
+    Examples:
+      threadrec evaluate samples/gold/labels.jsonl
+      threadrec evaluate --setting flat --errors samples/forum.csv
+      threadrec evaluate --cv 5 --json --plot curves.png labels.jsonl
+    """
+    if folds and model:
+        raise click.UsageError("--cv trains its own models, so it cannot be used with --model")
+
+    from threadrec.evaluation.cross_validation import CrossValidation
+    from threadrec.evaluation.gold import load_gold
+    from threadrec.evaluation.plot import picture, picture_format
+    from threadrec.evaluation.run import evaluate, threads_by_setting
+    from threadrec.scoring.model import load_model
+    from threadrec.sources.files import write_atomically
+
+    kind = picture_format(plot) if plot else ""
+    gold = load_gold(*paths, lang=lang, wiki=wiki)
+    if not gold.threads:
+        cause = "the reader found none of the labelled turns" if gold.missed else "no turn has a gold parent"
+        raise ThreadrecError(f"{', '.join(paths)}: nothing to score; {cause} (see docs/evaluate.md)")
+    if folds:
+        from threadrec.scoring.training import train
+    total = sum(map(len, threads_by_setting(gold, settings).values()))
+    with terminal.progress("scoring", total, "thread") as advance:
+        report = evaluate(
+            gold,
+            CrossValidation(folds, train) if folds else load_model(model),
+            settings=settings,
+            min_confidence=min_confidence,
+            include_closed=include_closed,
+            seed=seed,
+            advance=advance,
+        )
+    _warn(report)
+    _print(report, as_json, errors)
+    if plot:
+        write_atomically(plot, picture(report, kind))
+
+
+def _warn(report: Report) -> None:
+    articles = max(setting.articles for setting in report.settings.values())
+    if seen := report.trained_on:
+        terminal.warn(
+            f"the model was trained on {len(seen):,} of {terminal.count(articles, 'article')} here, such as "
+            f"{seen[0]!r}, so its figures are too good; use --cv or other articles"
+        )
+    if articles == 1:
+        terminal.warn("one article gives no intervals")
+    elif articles < _ARTICLES_FOR_INTERVALS:
+        terminal.warn(f"with only {articles} articles the intervals are rough, and likely too narrow")
+
+
+def _print(report: Report, as_json: bool, errors: bool) -> None:
+    from dataclasses import asdict
+
+    from threadrec.evaluation.tables import error_list, tables
+    from threadrec.export.rows import json_lines
+
+    if as_json:
+        record = asdict(report)
+        if not errors:
+            for setting in record["settings"].values():
+                del setting["errors"]
+        terminal.write(json_lines([record]))
+        return
+    lines = [*tables(report), *(error_list(report) if errors else ())]
+    terminal.write("".join(f"{terminal.printable(line)}\n" for line in lines).encode())

@@ -1,0 +1,112 @@
+"""How many parents, links and trees each system gets right in one setting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from threadrec.discussion import Thread
+from threadrec.evaluation import statistics
+from threadrec.evaluation.baselines import Parents
+from threadrec.evaluation.links import GoldThread, Missed
+from threadrec.evaluation.predictions import MODEL, SYSTEMS, Prediction, all_systems
+from threadrec.evaluation.report import Accuracy, Comparison, Mistake, Quoted, SettingReport
+
+_WRONG = -1
+
+
+def score_setting(
+    gold: Sequence[GoldThread],
+    missed: Sequence[Missed],
+    setting: str,
+    predictions: Sequence[Prediction],
+    seed: int,
+) -> SettingReport:
+    """Every array here has an entry for each link, and then one for each missed comment."""
+    links = [link for thread in gold for link in thread.links]
+    groups = [thread.labelled.group for thread in gold for _ in thread.links] + [
+        each.group for each in missed
+    ]
+    trees = np.array([link.tree for link in links] + [each.tree for each in missed], dtype=object)
+    _, tree_starts, tree_of = np.unique(trees, return_index=True, return_inverse=True)
+    starts_tree = np.isin(np.arange(len(groups)), tree_starts)
+    predicted = np.arange(len(groups)) < len(links)
+    wanted = np.array([len(link.parents) for link in links] + [each.parents for each in missed])
+
+    systems = all_systems([thread.labelled.thread for thread in gold], setting, predictions)
+    right: dict[str, NDArray[np.bool_]] = {}
+    ratios: dict[tuple[str, str], tuple[ArrayLike, ArrayLike]] = {}
+    for system, parents in systems.items():
+        ranks = np.array([*_ranks(gold, parents), *[_WRONG] * len(missed)])
+        right[system] = hits = ranks != _WRONG
+        spoiled = np.bincount(tree_of, weights=~hits) > 0
+        ratios[system, "acceptable"] = (hits, 1)
+        ratios[system, "best"] = (ranks == 0, 1)
+        ratios[system, "link_precision"] = (hits, predicted)
+        ratios[system, "link_recall"] = (hits, wanted)
+        ratios[system, "link_f1"] = (2 * hits, predicted + wanted)
+        ratios[system, "whole_trees"] = (starts_tree & ~spoiled[tree_of], starts_tree)
+    rival = max(
+        (system for system in systems if system != MODEL), key=lambda system: int(right[system].sum())
+    )
+    ratios[MODEL, "gain"] = (right[MODEL].astype(int) - right[rival], 1)
+    estimates = statistics.bootstrap(ratios, groups, seed)
+
+    confidences = np.array(
+        [
+            prediction.confidences[link.exit(prediction.parents)]
+            for thread, prediction in zip(gold, predictions, strict=True)
+            for link in thread.links
+        ]
+    )
+    return SettingReport(
+        articles=len(set(groups)),
+        threads=len(tree_starts),
+        turns=len(groups),
+        systems=dict.fromkeys(SYSTEMS)
+        | {
+            system: Accuracy(**{field.name: estimates[system, field.name] for field in fields(Accuracy)})
+            for system in systems
+        },
+        comparison=Comparison(
+            baseline=rival,
+            gain=estimates[MODEL, "gain"],
+            mcnemar=statistics.mcnemar(right[MODEL], right[rival]),
+        ),
+        calibration=statistics.calibration(confidences, right[MODEL][predicted]),
+        curve=statistics.precision_against_recall(confidences, right[MODEL][predicted], len(groups)),
+        errors=tuple(_mistakes(gold, predictions)),
+    )
+
+
+def _ranks(gold: Sequence[GoldThread], trees: Sequence[Parents]) -> Iterator[int]:
+    for thread, parents in zip(gold, trees, strict=True):
+        for link in thread.links:
+            rank = link.rank(parents[link.exit(parents)])
+            yield _WRONG if rank is None else rank
+
+
+def _mistakes(gold: Sequence[GoldThread], predictions: Sequence[Prediction]) -> Iterator[Mistake]:
+    for each, prediction in zip(gold, predictions, strict=True):
+        thread = each.labelled.thread
+        for link in each.links:
+            if link.is_right(prediction.parents):
+                continue
+            turn = link.exit(prediction.parents)
+            parent = prediction.parents[turn]
+            signers = [turns[0] for turns in link.parents if turns]
+            yield Mistake(
+                source=each.source,
+                thread=thread.id,
+                turn=_quoted(thread, turn),
+                parent=None if parent is None else _quoted(thread, parent),
+                confidence=prediction.confidences[turn],
+                expected=tuple(None if signer is None else _quoted(thread, signer) for signer in signers),
+                unsure=link.unsure,
+            )
+
+
+def _quoted(thread: Thread, index: int) -> Quoted:
+    turn = thread.turns[index]
+    return Quoted(id=turn.id, line=turn.first_line, author=turn.author, text=turn.text)

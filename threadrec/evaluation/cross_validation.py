@@ -1,0 +1,31 @@
+"""Retraining, so that no article is scored by a model that has seen it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from threadrec.discussion import LabelledThread
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation.predictions import Model
+from threadrec.scoring.folds import assign_folds
+
+
+@dataclass(frozen=True, slots=True)
+class CrossValidation:
+    folds: int
+    train: Callable[[Sequence[LabelledThread], int], Model]
+
+    def models(self, threads: Sequence[LabelledThread], seed: int) -> Iterator[tuple[Model, list[int]]]:
+        """For each fold, a model trained on the others and the indexes of the fold's own threads."""
+        groups = [thread.group for thread in threads]
+        if self.folds > (available := len(set(groups))):
+            raise ThreadrecError(
+                f"{self.folds} folds need as many articles (or groups), and the gold has {available}"
+            )
+        fold_of = assign_folds(groups, self.folds, seed)
+        for fold in range(self.folds):
+            others = [thread for thread, home in zip(threads, fold_of, strict=True) if home != fold]
+            try:
+                model = self.train(others, seed)
+            except ThreadrecError as error:
+                raise ThreadrecError(f"fold {fold + 1} of {self.folds}: {error}") from None
+            yield model, [index for index, home in enumerate(fold_of) if home == fold]

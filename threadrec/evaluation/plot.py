@@ -1,0 +1,101 @@
+"""Precision against recall, and calibration, as one picture."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation.report import Report
+from threadrec.evaluation.settings import SETTINGS
+from threadrec.evaluation.statistics import Calibration, Point
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; the markers serve in black and white.
+_STYLES = dict(
+    zip(SETTINGS, [("#0072B2", "o"), ("#009E73", "s"), ("#E69F00", "^"), ("#CC79A7", "v")], strict=True)
+)
+_MOVES = ("#D55E00", "D")
+_WITHOUT_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def picture_format(path: Path) -> str:
+    """Checks that the plot can be made, before any work is spent."""
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _WITHOUT_DATE:
+        raise ThreadrecError(f"{path}: the name of a plot must end in .png, .svg or .pdf")
+    if not path.parent.is_dir():
+        raise ThreadrecError(f"{path}: no such folder")
+    if find_spec("matplotlib") is None:
+        raise ThreadrecError("--plot needs matplotlib; run: pip install matplotlib")
+    return kind
+
+
+def picture(report: Report, kind: str) -> bytes:
+    import matplotlib
+
+    data = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "threadrec"}):  # the same report gives the same file
+        figure(report).savefig(data, format=kind, dpi=150, metadata=_WITHOUT_DATE[kind])
+    return data.getvalue()
+
+
+def figure(report: Report) -> Figure:
+    from matplotlib.figure import Figure
+
+    indentation = report.indentation
+    panels = 3 if indentation else 2
+    drawing = Figure(figsize=(4.6 * panels, 4.6), layout="constrained")
+    parents, *flags, calibration = drawing.subplots(1, panels)
+    calibration.plot([0, 1], [0, 1], color="0.6", linestyle="--", linewidth=1)
+    for name, setting in report.settings.items():
+        _curve(parents, setting.curve, SETTINGS[name], _STYLES[name])
+        _reliability(calibration, setting.calibration, SETTINGS[name], _STYLES[name])
+    parents.set(
+        title="Parents, as the least confidence varies", xlabel="Recall", ylabel="Precision", xlim=(0, 1)
+    )
+    calibration.set(
+        title="Calibration (larger marks hold more turns)",
+        xlabel="Confidence",
+        ylabel="Share acceptable",
+        xlim=(0, 1.02),
+        ylim=(-0.02, 1.02),
+    )
+    if indentation:
+        (axes,) = flags
+        _curve(axes, indentation.flag_curve, "Any least confidence", _MOVES)
+        recall, precision = indentation.flag_recall.value, indentation.flag_precision.value
+        if recall is not None and precision is not None:
+            axes.plot(recall, precision, "k*", markersize=12, label="As flagged")
+        axes.set(
+            title="Misindentation flags", xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02)
+        )
+        _reliability(calibration, indentation.move_calibration, "Moves alone", _MOVES)
+    for axes in drawing.axes:
+        axes.grid(color="0.9")
+        axes.set_axisbelow(True)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="lower right" if axes is calibration else "lower left", fontsize=8, frameon=False)
+    return drawing
+
+
+def _curve(axes: Axes, points: Sequence[Point], label: str, style: tuple[str, str]) -> None:
+    recalls, precisions = [point.recall for point in points], [point.precision for point in points]
+    axes.plot(recalls, precisions, color=style[0], marker=style[1], markersize=3, label=label, clip_on=False)
+
+
+def _reliability(axes: Axes, calibration: Calibration, label: str, style: tuple[str, str]) -> None:
+    if calibration.error is None:
+        return
+    colour, marker = style
+    across, up = [each.confidence for each in calibration.bins], [each.accuracy for each in calibration.bins]
+    label = f"{label} (error {calibration.error:.3f})"
+    axes.plot(across, up, color=colour, marker=marker, markersize=3, linewidth=1, label=label)
+    areas = [200 * each.count / calibration.count for each in calibration.bins]
+    axes.scatter(across, up, s=areas, color=colour, marker=marker, alpha=0.7, clip_on=False)

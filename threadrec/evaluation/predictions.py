@@ -1,0 +1,109 @@
+"""The trees that the model and the baselines give in each setting."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from threadrec.discussion import Thread
+from threadrec.evaluation import baselines
+from threadrec.evaluation.baselines import Parents
+from threadrec.evaluation.settings import INDENTED, Shown, show
+from threadrec.indent.parents import LIKELY
+from threadrec.indent.plan import planned_parents, proposals
+from threadrec.scoring.scorer import Scorer
+from threadrec.tree import link_all
+
+MODEL = "model"
+AS_WRITTEN = "as-written"
+SYSTEMS = (MODEL, AS_WRITTEN, "previous-turn", "first-turn", "cosine", "lexical-pairs")
+
+_TURNS_AT_ONCE = 2000
+
+
+class Model(Protocol):
+    def scorer(self, flat: bool = ..., kind: Literal["ranker", "lexical-pairs"] = ...) -> Scorer: ...
+
+    def was_trained_on(self, group: str) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prediction:
+    """What the model makes of one thread. Indexes are those of the thread as written."""
+
+    parents: Parents
+    confidences: list[float]
+    lexical_parents: Parents
+    threshold: float
+    flagged: frozenset[int]
+    """With indentation, the turns that get a finding about their parent."""
+    planned: tuple[int | None, ...]
+    """With indentation, the parents after a repair."""
+
+
+def predict(
+    threads: Sequence[Thread],
+    model: Model,
+    setting: str,
+    *,
+    min_confidence: float | None = None,
+    include_closed: bool = False,
+    advance: Callable[[int], object] = lambda threads: None,
+) -> Iterator[Prediction]:
+    ranker = model.scorer(flat=setting != INDENTED)
+    lexical = model.scorer(flat=True, kind="lexical-pairs")
+    threshold = ranker.threshold if min_confidence is None else min_confidence
+    for batch in _batches([show(thread, setting) for thread in threads]):
+        visible = [shown.thread for shown in batch]
+        scores = ranker.score(visible)
+        trees, lexical_trees = link_all(visible, scores), link_all(visible, lexical.score(visible))
+        for shown, scored, tree, lexical_tree in zip(batch, scores, trees, lexical_trees, strict=True):
+            flagged: frozenset[int] = frozenset()
+            planned: tuple[int | None, ...] = ()
+            if shown.thread.indented:
+                flagged = frozenset(proposals(shown.thread, scored, min(threshold, LIKELY), include_closed))
+                planned = planned_parents(shown.thread, scored, threshold, include_closed)
+            yield Prediction(
+                parents=shown.restore(tree.parents),
+                confidences=[
+                    confidence for _, confidence in sorted(zip(shown.order, tree.confidences, strict=True))
+                ],
+                lexical_parents=shown.restore(lexical_tree.parents),
+                threshold=threshold,
+                flagged=flagged,
+                planned=planned,
+            )
+        advance(len(batch))
+
+
+def _batches(threads: Sequence[Shown]) -> Iterator[list[Shown]]:
+    batch: list[Shown] = []
+    turns = 0
+    for shown in threads:
+        batch.append(shown)
+        turns += len(shown.order)
+        if turns >= _TURNS_AT_ONCE:
+            yield batch
+            batch, turns = [], 0
+    if batch:
+        yield batch
+
+
+def all_systems(
+    threads: Sequence[Thread], setting: str, predictions: Sequence[Prediction]
+) -> dict[str, list[Parents]]:
+    """Every system's trees. There are none "as written" unless every thread has indentation."""
+    shown = [show(thread, setting) for thread in threads]
+
+    def by_rule(rule: Callable[[Sequence[Thread]], list[Parents]]) -> list[Parents]:
+        trees = rule([each.thread for each in shown])
+        return [each.restore(tree) for each, tree in zip(shown, trees, strict=True)]
+
+    systems = {MODEL: [prediction.parents for prediction in predictions]}
+    if threads and all(thread.indented for thread in threads):
+        systems[AS_WRITTEN] = [[turn.written_parent for turn in thread.turns] for thread in threads]
+    return systems | {
+        "previous-turn": by_rule(baselines.previous_turn),
+        "first-turn": by_rule(baselines.first_turn),
+        "cosine": by_rule(baselines.most_similar),
+        "lexical-pairs": [prediction.lexical_parents for prediction in predictions],
+    }

@@ -1,0 +1,96 @@
+"""The results of an evaluation. The names of these fields are the keys of its JSON."""
+
+from dataclasses import dataclass
+
+from threadrec.evaluation.links import Missed
+from threadrec.evaluation.statistics import Calibration, Estimate, McNemar, Point
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Accuracy:
+    acceptable: Estimate
+    best: Estimate
+    link_precision: Estimate
+    link_recall: Estimate
+    link_f1: Estimate
+    whole_trees: Estimate
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    """The model, first, against the baseline with the most acceptable parents."""
+
+    baseline: str
+    gain: Estimate
+    mcnemar: McNemar
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Quoted:
+    id: str
+    line: int | None
+    author: str | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mistake:
+    """A turn to which the model gave no acceptable parent. A parent of None is "answers no turn"."""
+
+    source: str
+    thread: str
+    turn: Quoted
+    parent: Quoted | None
+    confidence: float
+    expected: tuple[Quoted | None, ...]
+    """Empty if the reader missed every acceptable parent."""
+    unsure: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SettingReport:
+    articles: int
+    threads: int
+    turns: int
+    systems: dict[str, Accuracy | None]
+    comparison: Comparison
+    calibration: Calibration
+    curve: tuple[Point, ...]
+    errors: tuple[Mistake, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shifts:
+    """How many misindented turns would move by each number of levels."""
+
+    left: dict[int, int]
+    right: dict[int, int]
+    same_level: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IndentationReport:
+    thresholds: tuple[float, ...]
+    """Several where each fold's model has its own."""
+    turns: int
+    counts: dict[str, int]
+    misindented: Estimate
+    shifts: Shifts
+    flag_precision: Estimate
+    flag_recall: Estimate
+    flag_parent_precision: Estimate
+    repaired: Estimate
+    harmed: Estimate
+    move_calibration: Calibration
+    flag_curve: tuple[Point, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    folds: int | None
+    seed: int
+    trained_on: tuple[str, ...]
+    """The articles of the gold that the model was trained on."""
+    missed: tuple[Missed, ...]
+    settings: dict[str, SettingReport]
+    indentation: IndentationReport | None

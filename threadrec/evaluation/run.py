@@ -1,0 +1,81 @@
+"""Score a model, or models trained fold by fold, against gold."""
+
+from collections.abc import Callable, Collection, Iterable
+
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation.accuracy import score_setting
+from threadrec.evaluation.cross_validation import CrossValidation
+from threadrec.evaluation.gold import Gold
+from threadrec.evaluation.indentation import score_indentation
+from threadrec.evaluation.predictions import Model, Prediction, predict
+from threadrec.evaluation.report import Report
+from threadrec.evaluation.settings import INDENTED, SETTINGS
+
+
+def threads_by_setting(gold: Gold, settings: Collection[str] = ()) -> dict[str, list[int]]:
+    """The indexes of the threads that each setting scores; by default for every setting that applies."""
+    everything = list(range(len(gold.threads)))
+    indented = [index for index in everything if gold.threads[index].labelled.thread.indented]
+    if INDENTED in settings and not indented:
+        raise ThreadrecError(
+            f"the setting {INDENTED!r} needs labels beside the indentation; "
+            "with a flat discussion or trusted wikitext only the flattened settings apply"
+        )
+    return {
+        setting: indented if setting == INDENTED else everything
+        for setting in SETTINGS
+        if setting in settings or (not settings and (indented or setting != INDENTED))
+    }
+
+
+def evaluate(
+    gold: Gold,
+    model: Model | CrossValidation,
+    *,
+    settings: Collection[str] = (),
+    min_confidence: float | None = None,
+    include_closed: bool = False,
+    seed: int = 0,
+    advance: Callable[[int], object] = lambda threads: None,
+) -> Report:
+    """`advance` is told how many threads were scored, in each setting."""
+    chosen = threads_by_setting(gold, settings)
+    models: Iterable[tuple[Model, Iterable[int]]]
+    if isinstance(model, CrossValidation):
+        folds, models = model.folds, model.models(gold.labelled, seed)
+    else:
+        folds, models = None, [(model, range(len(gold.threads)))]
+
+    found: dict[str, dict[int, Prediction]] = {setting: {} for setting in chosen}
+    trained_on: set[str] = set()
+    for fitted, held_out in models:
+        scored = set(held_out)
+        trained_on.update(filter(fitted.was_trained_on, {gold.threads[i].labelled.group for i in scored}))
+        for setting, indexes in chosen.items():
+            own = [index for index in indexes if index in scored]
+            threads = [gold.threads[index].labelled.thread for index in own]
+            predictions = predict(
+                threads,
+                fitted,
+                setting,
+                min_confidence=min_confidence,
+                include_closed=include_closed,
+                advance=advance,
+            )
+            found[setting].update(zip(own, predictions, strict=True))
+
+    reports = {}
+    indentation = None
+    for setting, indexes in chosen.items():
+        used, in_order = [gold.threads[i] for i in indexes], [found[setting][i] for i in indexes]
+        reports[setting] = score_setting(used, gold.missed, setting, in_order, seed)
+        if setting == INDENTED:
+            indentation = score_indentation(used, in_order, include_closed, seed)
+    return Report(
+        folds=folds,
+        seed=seed,
+        trained_on=tuple(sorted(trained_on)),
+        missed=gold.missed,
+        settings=reports,
+        indentation=indentation,
+    )

@@ -1,0 +1,135 @@
+"""A report as text for people."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+
+from threadrec.evaluation.predictions import MODEL
+from threadrec.evaluation.report import Accuracy, IndentationReport, Quoted, Report, SettingReport
+from threadrec.evaluation.settings import SETTINGS
+from threadrec.evaluation.statistics import Calibration, Estimate
+from threadrec.export.labels import one_line, shortened
+
+_HEADINGS = ("acceptable", "best", "link precision", "link recall", "link F1", "whole trees")
+_TEXT_WIDTH = 300
+
+
+def tables(report: Report) -> Iterator[str]:
+    yield "Figures are percentages, with 95% intervals by bootstrap over articles."
+    if report.folds:
+        yield f"Each of {report.folds} folds of articles is scored by a model trained on the others."
+    if report.missed:
+        yield f"Labelled turns that the reader missed, which count as wrong: {len(report.missed):,}."
+    for name, setting in report.settings.items():
+        yield ""
+        yield from _setting(SETTINGS[name], setting)
+    if report.indentation:
+        yield ""
+        yield from _indentation(report.indentation)
+
+
+def _setting(title: str, report: SettingReport) -> Iterator[str]:
+    sizes = {"turn": report.turns, "thread": report.threads, "article": report.articles}
+    yield f"{title}: " + ", ".join(f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items())
+    rows = [["", *_HEADINGS]]
+    for system, accuracy in report.systems.items():
+        cells = [_share(getattr(accuracy, field.name)) if accuracy else "n/a" for field in fields(Accuracy)]
+        rows.append([_name(system), *cells])
+    yield from _aligned(rows)
+    comparison, test = report.comparison, report.comparison.mcnemar
+    p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+    yield f"  Against the best baseline, {_name(comparison.baseline)}: {_gain(comparison.gain)}."
+    yield (
+        f"  McNemar's test: {test.only_first:,} right only for the {MODEL}, "
+        f"{test.only_second:,} only for the baseline, {p_value}."
+    )
+    yield f"  Expected calibration error: {_calibration(report.calibration)}."
+
+
+def _indentation(report: IndentationReport) -> Iterator[str]:
+    counts, shifts = report.counts, report.shifts
+    wrong, flagged = counts["misindented"], counts["flagged"]
+    least, most = min(report.thresholds), max(report.thresholds)
+    threshold = f"{least:.2f}" if least == most else f"{least:.2f} to {most:.2f}"
+    yield f"Flags and repairs, moving turns from a confidence of {threshold}"
+    yield from _aligned(
+        [
+            ["misindented", _share(report.misindented), f"{wrong:,} of {report.turns:,}"],
+            ["flag precision", _share(report.flag_precision), f"of {flagged:,} flagged"],
+            ["  with the right parent", _share(report.flag_parent_precision), f"of {flagged:,} flagged"],
+            ["flag recall", _share(report.flag_recall), f"of {wrong:,} misindented"],
+            ["repaired", _share(report.repaired), f"{counts['repaired']:,} of {wrong:,} misindented"],
+            [
+                "harmed",
+                _share(report.harmed, 2),
+                f"{counts['harmed']:,} of {report.turns - wrong:,} right as written",
+            ],
+        ]
+    )
+    yield (
+        f"  Misindented turns belong further left: {_levels(shifts.left)}; further right: "
+        f"{_levels(shifts.right)}; at their level but elsewhere: {shifts.same_level:,}."
+    )
+    moves = report.move_calibration
+    yield f"  Expected calibration error of the moves alone: {_calibration(moves)}, over {moves.count:,}."
+
+
+def error_list(report: Report) -> Iterator[str]:
+    """The surest mistakes come first, since they teach the most."""
+    if report.missed:
+        yield from ("", f"Missed by the reader: {len(report.missed):,}")
+    for missed in report.missed:
+        yield f"{one_line(missed.source)}:{missed.line}: {shortened(missed.text, _TEXT_WIDTH)}"
+    for name, setting in report.settings.items():
+        yield from ("", f"Errors. {SETTINGS[name]}: {len(setting.errors):,}")
+        for error in sorted(setting.errors, key=lambda error: -error.confidence):
+            place = f" thread {error.thread}" if error.turn.line is None else error.turn.line
+            doubt = "; the label is marked unsure" if error.unsure else ""
+            yield one_line(f"{error.source}:{place}: confidence {error.confidence:.0%}{doubt}")
+            yield f"  turn      {_quote(error.turn)}"
+            yield f"  chosen    {_quote(error.parent)}"
+            yield from (f"  expected  {_quote(parent)}" for parent in error.expected)
+            if not error.expected:
+                yield "  expected  a turn that the reader missed"
+
+
+def _quote(turn: Quoted | None) -> str:
+    if turn is None:
+        return "no parent"
+    place = f"id {turn.id}" if turn.line is None else f"line {turn.line}"
+    return shortened(f"{turn.author or 'unknown author'} ({place}): {turn.text}", _TEXT_WIDTH)
+
+
+def _name(system: str) -> str:
+    return system.replace("-", " ")
+
+
+def _share(estimate: Estimate, digits: int = 1) -> str:
+    if estimate.value is None:
+        return "n/a"
+    value = f"{100 * estimate.value:4.{digits}f}"
+    if estimate.low is None or estimate.high is None:
+        return value
+    return f"{value} ({100 * estimate.low:.{digits}f}-{100 * estimate.high:.{digits}f})"
+
+
+def _gain(estimate: Estimate) -> str:
+    points = f"{100 * (estimate.value or 0):+.1f} points"
+    if estimate.low is None or estimate.high is None:
+        return points
+    return f"{points} ({100 * estimate.low:+.1f} to {100 * estimate.high:+.1f})"
+
+
+def _calibration(calibration: Calibration) -> str:
+    return "n/a" if calibration.error is None else f"{calibration.error:.3f}"
+
+
+def _levels(turns_by_levels: dict[int, int]) -> str:
+    turns = sum(turns_by_levels.values())
+    levels = sum(levels * count for levels, count in turns_by_levels.items())
+    return f"{turns:,}, by {levels / turns:.1f} levels on average" if turns else "0"
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
