@@ -54,7 +54,8 @@ class Language:
     closed_closers: tuple[str, ...]
     unsigned_notices: tuple[str, ...]
     archive_words: tuple[str, ...]
-    """How the titles of archive subpages start."""
+    """What the title of an archive's subpage holds."""
+    archive_templates: tuple[str, ...]
     outdent_template: str | None
     """The one that a repair may insert. None where the wiki may not have it."""
     reply_marker: str
@@ -64,13 +65,17 @@ class Language:
 
     def role(self, template_name: str) -> str | None:
         """What a template does in a discussion, such as `outdent` or `ping`."""
+        return self._roles.get(self.template_key(template_name))
+
+    def template_key(self, template_name: str) -> str:
+        """The name in lower case, without `subst:` or its namespace."""
         name = _folded(template_name)
         while ":" in name:
             prefix, _, rest = name.partition(":")
             if prefix.rstrip() not in self._template_prefixes:
                 break
             name = rest.lstrip()
-        return self._roles.get(name)
+        return name
 
     def stamps(self, text: str) -> list[Stamp]:
         """Every time in the text that has the form of a signature's, in order."""
@@ -158,6 +163,7 @@ def load_language(code: str) -> Language:
         closed_closers=with_english("phrases", "close-bottom"),
         unsigned_notices=with_english("phrases", "unsigned"),
         archive_words=with_english("phrases", "archive"),
+        archive_templates=_joined(own.get("archive_templates", ()), english["archive_templates"]),
         outdent_template=own.get("outdent_template"),
         reply_marker=own.get("reply_marker", ":"),
     )

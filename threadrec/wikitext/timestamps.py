@@ -13,9 +13,10 @@ DIRECTION_MARKS = "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069\u061c"
 _GAP = rf"(?:[ \t\xa0\u202f\u3000{DIRECTION_MARKS}]|&nbsp;|&lrm;|&rlm;){{0,4}}"
 _LONGEST_DATE = 64
 _BUDDHIST_ERA = 543
-_CODE = re.compile(r'"[^"]*"|\\.|xk[Y]|x[gn]|.', re.DOTALL)
+_CODE = re.compile(r'"[^"]*"|\\.|xkY|x[gn]|.', re.DOTALL)
 _HOURS = ("H", "G")
-_NUMBERS = {
+_WEEKDAY = r"[^\d\s()\[\]{}<>|]{1,20}?"
+_FIELDS = {
     "j": r"(?<!\d)(?P<day>\d\d?)",
     "d": r"(?<!\d)(?P<day>\d\d?)",
     "n": r"(?<!\d)(?P<number>\d\d?)",
@@ -23,8 +24,8 @@ _NUMBERS = {
     "Y": r"(?<!\d)(?P<year>\d{4})(?!\d)",
     "xkY": r"(?<!\d)(?P<buddhist>\d{4})(?!\d)",
     # The day of the week says nothing that the date does not.
-    "D": r"[^\d\n()]{1,12}?",
-    "l": r"[^\d\n()]{1,20}?",
+    "D": _WEEKDAY,
+    "l": _WEEKDAY,
 }
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+−-])(\d\d?):?(\d\d)?")
 # Hours east of UTC. The wiki's own zone is asked first, so IST is right in both Israel and India.
@@ -176,8 +177,8 @@ def _patterns(codes: list[str], month: str) -> Iterator[str]:
     for code in codes:
         if code in ("F", "M", "xg"):
             yield month
-        elif code in _NUMBERS:
-            yield _NUMBERS[code]
+        elif code in _FIELDS:
+            yield _FIELDS[code]
         else:
             for character in _literal(code):
                 yield _GAP if character.isspace() else re.escape(character) + "?" * (character in ",.،")
