@@ -93,7 +93,7 @@ class _Renderer:
         )
         causes = self._causes(parents, places)
         if unsafe := list(self._unsafe(places)):
-            self._withdraw(unsafe, causes)
+            self._withdraw(unsafe, causes, places)
             return None
         writer = Writer(
             lines=lines,
@@ -114,7 +114,7 @@ class _Renderer:
         shown = numbers(new) if self.numbers else {}
         kept = {id(line) for line in new}
         if wrong := [*self._misread(new, read_back, parents, kept), *self._renumbered(shown, kept)]:
-            self._withdraw(wrong, causes)
+            self._withdraw(wrong, causes, places)
             return None
         return Rendering(new, read_back, self._with_votes(writer.faults, shown), self.refused)
 
@@ -202,7 +202,8 @@ class _Renderer:
                 self.held[self.lines[index].number] = _RENUMBERS
                 yield -1, _RENUMBERS
 
-    def _withdraw(self, blamed: list[tuple[int, str]], causes: list[int | None]) -> None:
+    def _withdraw(self, blamed: list[tuple[int, str]], causes: list[int | None], places: list[Place]) -> None:
+        """Take back the least that may help: the move behind an edit, else its depth, else all of it."""
         for turn, reason in blamed:
             if turn < 0:
                 continue
@@ -210,6 +211,8 @@ class _Renderer:
                 self._refuse(cause, reason if cause == turn else f"a reply to it cannot move: {reason}")
                 continue
             self.pinned.setdefault(turn, reason)
+            if places[turn].depth != self.turns[turn].depth:
+                continue
             for line in self.lines[self.turns[turn].first : self.turns[turn].last + 1]:
                 self.held.setdefault(line.number, reason)
 

@@ -36,7 +36,14 @@ def why_not_indented(lines: Sequence[Line], turn: Bounds) -> str | None:
             return f"line {line.number} is a box, table or preformatted text that a marker would break"
         if index < turn.last and lines[index + 1].inside:
             return f"line {line.number} opens markup of several lines that a marker would break"
+        if index < turn.last and _is_wrapped(line, lines[index + 1]):
+            return f"line {line.number} breaks off in mid-sentence, and markers would split the sentence"
     return None
+
+
+def _is_wrapped(line: Line, below: Line) -> bool:
+    goes_on = is_text(below) and not below.markers and below.words[:1].islower()
+    return goes_on and line.words.rstrip()[-1:].isalpha() and not below.words.startswith("http")
 
 
 def fits_margin(lines: Sequence[Line], turn: Bounds) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
@@ -126,6 +126,7 @@ class _Run:
         self.ends = {after: before for before, after in pairwise(run)}
         self.indexes = [index for index in run if index == run[0] or not lines[index].inside]
         self.items = [lines[index] for index in self.indexes]
+        self.outdents = list(accumulate((item.outdent for item in self.items[1:]), max, initial=False))
         self.signed = lines[self.last] if lines[self.last].signature else None
 
     def split(self, earlier: list[Bounds], open_turns: OpenTurns, following: int | None) -> list[Bounds]:
@@ -167,8 +168,8 @@ class _Run:
                 return start, head, None
             if not start or items[start].outdent:
                 break
-            if depth == items[0].depth and not self._has_outdent(head):
-                return 0, 0, None  # it ends as it began, and a paragraph between lost its markers
+            if self._ends_as_it_began(head):
+                return 0, 0, None
             if not self._goes_on(start, stop):
                 return head, head, None
             start -= 1
@@ -176,8 +177,10 @@ class _Run:
             return start, head, None
         return self._starts_deeper(start, head, stop, earlier, open_turns, following)
 
-    def _has_outdent(self, head: int) -> bool:
-        return any(item.outdent for item in self.items[1 : head + 1])
+    def _ends_as_it_began(self, head: int) -> bool:
+        """Then the lines between have lost their markers. Between bullets they are more likely replies."""
+        prefix = self.items[0].prefix
+        return self.items[head].prefix == prefix and prefix.endswith(":") and not self.outdents[head]
 
     def _goes_on(self, start: int, stop: int) -> bool:
         """Whether the deeper lines from `start` belong to the shallower line above them."""
@@ -192,9 +195,9 @@ class _Run:
         return bool(_QUOTATION.match(first.words)) and stop - start > 1
 
     def _has_words(self, start: int, stop: int) -> bool:
-        return (
-            stop - start > 1 or self.indexes[start] != self.last or len(self.items[start].words.split()) > 1
-        )
+        """False for a signature on a line of its own, with at most a name or a greeting beside it."""
+        words = self.items[start].words
+        return stop - start > 1 or self.indexes[start] != self.last or "{{" in words or len(words.split()) > 1
 
     def _starts_deeper(
         self,
@@ -219,7 +222,7 @@ class _Run:
         answers_self = parent is not None and signature.author and earlier[parent].author == signature.author
         if answers_self:
             return head, head, None
-        if following == first.depth + 1:
+        if following == first.depth + 1 and first.prefix.endswith(":"):
             return start, start, None
         if following == rest.depth + 1 and following != first.depth:
             return head, head, None
