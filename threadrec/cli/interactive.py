@@ -2,7 +2,9 @@
 
 import shutil
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,15 @@ import click
 
 from threadrec.cli import terminal
 from threadrec.discussion import Thread
+from threadrec.errors import ThreadrecError
 from threadrec.export.labels import mention, one_line, shortened, time_of, title_of, wrapped
 from threadrec.indent.findings import Options
 from threadrec.review.decisions import DecisionFile
 from threadrec.review.excerpts import pieces
-from threadrec.review.proposals import Proposal, proposals_of, showable_parents
+from threadrec.review.proposals import Proposal, can_show, review
 from threadrec.scoring.scorer import Scorer
 from threadrec.sources.pages import Page
+from threadrec.study.articles import Articles
 
 ANSWERS = ("yes", "no", "another", "skip", "quit")
 HELP = """\
@@ -41,13 +45,12 @@ class Stopped(Exception):
 
 def decide(page: Page, scorer: Scorer | None, options: Options, *, decisions: Path | None = None) -> Options:
     """Ask about each proposed parent, and return the options that apply exactly the answers."""
-    from threadrec.evaluation.gold import article_of
-    from threadrec.indent.repair import repair
-
-    file = DecisionFile(decisions) if decisions else None
-    with page.named_errors():
-        proposals = proposals_of(repair(page.text, scorer, options, page.language))
-    title = page.title or Path(page.name).stem
+    try:
+        file = DecisionFile(decisions) if decisions else None
+    except ThreadrecError as error:  # no fault of this page, so it ends the whole run
+        raise click.BadParameter(terminal.printable(str(error)), param_hint="--decisions") from None
+    proposals = review(page.text, scorer, options, page.language).proposals
+    title, group = page.title or Path(page.name).stem, Articles().of(page) if file else ""
     decided: dict[str, Decided] = {}
     answer = ""
     try:
@@ -57,7 +60,11 @@ def decide(page: Page, scorer: Scorer | None, options: Options, *, decisions: Pa
             if (answer := _ask(proposal, proposals, in_thread)) == "quit":
                 break
             if file and answer != "skip":  # saved at once, so that even a killed terminal loses nothing
-                file.record(title, article_of(title), proposal.thread, in_thread)
+                try:
+                    file.record(title, group, proposal.thread, in_thread)
+                except ThreadrecError as error:
+                    terminal.error(f"{error}; further answers are applied to the page, but not saved")
+                    file = None
     except EOFError:
         answer = "quit"
     except KeyboardInterrupt:
@@ -75,7 +82,7 @@ def decide(page: Page, scorer: Scorer | None, options: Options, *, decisions: Pa
     return chosen
 
 
-def _applying(options: Options, proposals: list[Proposal], decided: dict[str, Decided]) -> Options:
+def _applying(options: Options, proposals: Sequence[Proposal], decided: dict[str, Decided]) -> Options:
     accept, parents = set(), {}
     for proposal in proposals:
         parent = decided.get(proposal.thread.id, {}).get(proposal.turn, proposal.written_parent)
@@ -115,15 +122,15 @@ def _show_parent(role: str, thread: Thread, index: int | None, colour: str) -> N
         terminal.note(f"    {line}")
 
 
-def _ask(proposal: Proposal, proposals: list[Proposal], decided: Decided) -> str:
+def _ask(proposal: Proposal, proposals: Sequence[Proposal], decided: Decided) -> str:
     """Put the choice, if the answer makes one, into `decided`."""
     question = f"Does it answer {mention(proposal.thread, proposal.parent)}?"
-    showable = showable_parents(proposal, proposals, decided)
-    if proposal.parent not in showable:
+    showable = partial(can_show, proposal, proposals=proposals, decided=decided)
+    if not showable(proposal.parent):
         terminal.note(
             "  After your other answers, indentation cannot show this parent; a yes only records it."
         )
-    elif proposal.written_parent not in showable:
+    elif not showable(proposal.written_parent):
         terminal.note("  A move that you accepted above can be shown only if this turn moves too.")
     while True:
         typed = _read(f"{question} [y]es, [n]o, [a]nother parent, [s]kip, [q]uit: ")
@@ -138,14 +145,15 @@ def _ask(proposal: Proposal, proposals: list[Proposal], decided: Decided) -> str
         return answer
 
 
-def _ask_for_parent(proposal: Proposal, showable: set[int | None], decided: Decided) -> bool:
+def _ask_for_parent(proposal: Proposal, showable: Callable[[int | None], bool], decided: Decided) -> bool:
     thread = proposal.thread
     candidates = {str(number): index for number, index in enumerate([None, *range(proposal.turn)])}
+    hidden = {index for index in candidates.values() if not showable(index)}
     for number, index in candidates.items():
         words = "" if index is None else f": {thread.turns[index].text[:400]}"
         line = shortened(mention(thread, index) + words, _width() - 4)
-        terminal.note(f"  {number:>3}{' ' if index in showable else '*'} {line}")
-    if any(index not in showable for index in candidates.values()):
+        terminal.note(f"  {number:>3}{'*' if index in hidden else ' '} {line}")
+    if hidden:
         terminal.note(
             "  * Indentation cannot show this parent without moving the turn, so the choice is only recorded."
         )

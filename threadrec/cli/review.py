@@ -55,11 +55,12 @@ def command(
       threadrec review -o review.html --section "Opening date" Talk_page.wiki
       threadrec review -o review.html https://en.wikipedia.org/wiki/Talk:Tram
     """
-    from threadrec.indent.repair import repair
     from threadrec.review.page import Command, review_page
+    from threadrec.review.proposals import review
     from threadrec.review.threads import tally
     from threadrec.scoring.model import load_model
     from threadrec.sources.pages import is_remote, open_page
+    from threadrec.wikitext.language import check_readable
     from threadrec.wikitext.reader import read_threads
 
     if output is None and sys.stdout.isatty():
@@ -76,8 +77,11 @@ def command(
     )
     scorer = load_model(model).scorer()
     with page.named_errors():
-        result = repair(page.text, scorer, chosen, page.language)
-        repaired = read_threads(result.text, page.language, chosen.section)
+        result = review(page.text, scorer, chosen, page.language)
+        # One section's turns say nothing of the signatures in the rest of the page.
+        whole = result.default.threads if chosen.section is None else read_threads(page.text, page.language)
+        check_readable(page.text, page.language, whole)
+        repaired = read_threads(result.default.text, page.language, chosen.section)
 
     settings = {
         "--min-confidence": min_confidence,
@@ -103,7 +107,8 @@ def command(
         terminal.write(document)
     else:
         write_atomically(output, document)
-    summary = f"{page.name}: {tally(result.findings).replace(' · ', ', ') or 'nothing to fix'}"
+    found = tally(result.default.findings, result.proposals).replace(" · ", ", ")
+    summary = f"{page.name}: {found or 'nothing to fix'}"
     terminal.note(terminal.printable(summary + (f"; open {output} in a browser" if output else "")))
 
 

@@ -9,7 +9,7 @@ import html
 import math
 import shutil
 import subprocess
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ BLUE, PALE_BLUE, ORANGE = "#0b5cad", "#e3f0fd", "#b8500a"
 INFERRED: dict[str, Any] = {"color": BLUE, "penwidth": 2.2}
 WRITTEN: dict[str, Any] = {"color": ORANGE, "style": "dashed", "arrowtail": "empty", "penwidth": 1.3}
 MOVED: dict[str, Any] = {"color": BLUE, "fillcolor": PALE_BLUE, "penwidth": 1.6}
-TURNS_IN_A_ROW = 4
+TURNS_IN_A_ROW, SIBLINGS_IN_A_ROW = 5, 3
 TEXT_WIDTH = 34
 MOST_RANKED_EDGES = 150
 
@@ -137,14 +137,14 @@ def _thread(number: int, tree: ReplyTree, page: str) -> pydot.Subgraph:
 def _rows(tree: ReplyTree) -> list[int]:
     """A row for each turn, below both of its parents. Rows hold few turns, or a poll would be yards wide."""
     rows: list[int] = []
-    filled: Counter[int] = Counter()
+    filled: defaultdict[int, list[int | None]] = defaultdict(list)  # by row, the parents of its turns
     for turn, parent in zip(tree.thread.turns, tree.parents, strict=True):
         row = max(
             (rows[above] + 1 for above in (parent, turn.written_parent) if above is not None), default=0
         )
-        while filled[row] == TURNS_IN_A_ROW:
+        while len(filled[row]) == TURNS_IN_A_ROW or filled[row].count(parent) == SIBLINGS_IN_A_ROW:
             row += 1
-        filled[row] += 1
+        filled[row].append(parent)
         rows.append(row)
     return rows
 

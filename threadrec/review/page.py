@@ -12,9 +12,9 @@ from xml.etree.ElementTree import Element
 
 from threadrec.discussion import Thread
 from threadrec.export.labels import one_line
-from threadrec.indent.findings import Finding, Repair
+from threadrec.indent.findings import Finding
 from threadrec.review.markup import html, tag
-from threadrec.review.proposals import Proposal, proposals_of
+from threadrec.review.proposals import Proposal, Review
 from threadrec.review.threads import ThreadView, tally
 
 
@@ -29,16 +29,16 @@ class Command:
 
 
 def review_page(
-    name: str, repair: Repair, repaired: Sequence[Thread], command: Command, notice: str = ""
+    name: str, review: Review, repaired: Sequence[Thread], command: Command, notice: str = ""
 ) -> str:
     """`repaired` holds the threads of the repaired text."""
-    proposals = proposals_of(repair)
+    repair, proposals = review.default, review.proposals
     accepted = ",".join(proposal.finding.turn for proposal in proposals if proposal.finding.fixed) or "''"
     script = _asset("review.js")
     outputs = (("", "Print the page"), ("--diff", "Show a diff"), *command.writing)
     texts = {
         "name": one_line(name),
-        "tally": tally(repair.findings) or "Nothing to fix",
+        "tally": tally(repair.findings, proposals) or "Nothing to fix",
         "notice": notice,
         "state": "with-proposals" if proposals else "with-findings" if repair.findings else "clean",
         "arguments": command.arguments,
@@ -51,11 +51,12 @@ def review_page(
         style=_asset("review.css"),
         script=script,
         outputs=html(tag("option", text, value=flag) for flag, text in outputs),
-        threads=html(_threads(repair, repaired, proposals)),
+        threads=html(_threads(review, repaired)),
     )
 
 
-def _threads(repair: Repair, repaired: Sequence[Thread], proposals: Sequence[Proposal]) -> Iterable[Element]:
+def _threads(review: Review, repaired: Sequence[Thread]) -> Iterable[Element]:
+    repair, proposals = review.default, review.proposals
     findings: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in repair.findings:
         findings[finding.thread].append(finding)

@@ -1,11 +1,15 @@
 """The new parents that an editor decides on, and which decisions cannot go together."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 from threadrec.discussion import Thread
-from threadrec.indent.findings import Finding, Repair
+from threadrec.indent.findings import Finding, Options, Repair
+from threadrec.indent.plan import Move, plan
+from threadrec.indent.repair import repair
+from threadrec.scoring.scorer import Scorer
+from threadrec.wikitext.language import Language
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,18 +26,31 @@ class Proposal:
         return self.thread.turns[self.turn].written_parent
 
 
-def proposals_of(repair: Repair) -> list[Proposal]:
-    """In page order, whether the repair applied them or only flagged them."""
-    places = {
-        turn.id: (thread, index) for thread in repair.threads for index, turn in enumerate(thread.turns)
-    }
-    return [
-        Proposal(
-            finding, *places[finding.turn], None if finding.parent is None else places[finding.parent][1]
-        )
-        for finding in sorted(repair.findings, key=lambda finding: finding.line)
-        if finding.rule == "wrong-parent"
-    ]
+@dataclass(frozen=True, slots=True)
+class Review:
+    default: Repair
+    proposals: Sequence[Proposal]
+    """In page order: the new parents that the default repair applied, or flagged and could apply."""
+
+
+def review(text: str, scorer: Scorer | None, options: Options, language: Language | None = None) -> Review:
+    default = repair(text, scorer, options, language)
+    findings = [finding for finding in default.findings if finding.rule == "wrong-parent"]
+    if not all(finding.fixed for finding in findings):
+        # Some are flagged because moving them is unsafe. Only a trial tells which, and those are no choice.
+        everything = replace(options, accept=frozenset(finding.turn for finding in findings))
+        trial = repair(text, scorer, everything, language).findings
+        possible = {finding.turn for finding in trial if finding.rule == "wrong-parent" and finding.fixed}
+        findings = [finding for finding in findings if finding.fixed or finding.turn in possible]
+    threads = {thread.id: thread for thread in default.threads}
+    indexes = {turn.id: index for thread in default.threads for index, turn in enumerate(thread.turns)}
+    return Review(
+        default,
+        [
+            Proposal(each, threads[each.thread], indexes[each.turn], indexes.get(each.parent or ""))
+            for each in findings
+        ],
+    )
 
 
 def crosses(earlier: int, its_parent: int | None, later_parent: int | None) -> bool:
@@ -53,18 +70,23 @@ def clashes(proposals: Sequence[Proposal]) -> Iterator[tuple[Proposal, bool, Pro
                 yield first, one, second, other
 
 
-def showable_parents(
-    proposal: Proposal, proposals: Sequence[Proposal], decided: Mapping[int, int | None]
-) -> set[int | None]:
-    """The parents that the turn can be given, after the decisions above it and before those below."""
-    turns, at = proposal.thread.turns, proposal.turn
-    pending = {other.turn for other in proposals if other.thread is proposal.thread}
-    # Without the turn, the tree above it leaves one path open: from the turn just above to its root.
-    open_path: list[int | None] = []
-    for index in range(at):
-        parent = decided.get(index, turns[index].written_parent)
-        if parent is not None and parent not in open_path:
-            parent = turns[index].written_parent
-        open_path = [*open_path[: open_path.index(parent) + 1 if parent in open_path else 0], index]
-    below = {turns[later].written_parent for later in range(at + 1, len(turns)) if later not in pending}
-    return {parent for parent in [None, *open_path] if not any(crosses(at, parent, other) for other in below)}
+def can_show(
+    proposal: Proposal, parent: int | None, proposals: Sequence[Proposal], decided: Mapping[int, int | None]
+) -> bool:
+    """Whether the turn can have this parent and undo no decision above it, if those below go its way."""
+    thread = proposal.thread
+    below = {
+        other.turn: [Move(other.parent, 0.0)]
+        for other in proposals
+        if other.thread is thread and other.turn > proposal.turn
+    }
+
+    def shown(parents: Mapping[int, int | None]) -> set[int]:
+        moves = {
+            turn: [Move(at, 1.0)] for turn, at in parents.items() if at != thread.turns[turn].written_parent
+        }
+        planned = plan(thread, below | moves)
+        return {turn for turn in parents if turn in planned or turn not in moves}
+
+    before = shown({**decided, proposal.turn: proposal.parent})
+    return shown({**decided, proposal.turn: parent}) >= before | {proposal.turn}

@@ -25,11 +25,12 @@ class ThreadView:
     ) -> None:
         self.written, self.repaired, self.findings = written, repaired, findings
         self.proposals = {proposal.turn: proposal for proposal in proposals}
-        self.notes: defaultdict[int | None, list[Finding]] = defaultdict(list)
+        self.notes: defaultdict[int, list[Finding]] = defaultdict(list)
         rows = {turn.id: row for row, turn in enumerate(written.turns)}
+        offered = {proposal.finding for proposal in proposals}
         for finding in findings:
-            if finding.rule != "wrong-parent":
-                self.notes[rows.get(finding.turn)].append(finding)
+            if finding not in offered:
+                self.notes[rows[finding.turn]].append(finding)
         # A quotation is highlighted where it is made, and in the turn that it is taken from.
         self.excerpts: defaultdict[int | None, list[str | None]] = defaultdict(list)
         for finding in findings:
@@ -54,16 +55,15 @@ class ThreadView:
             )
             for row, (left, right) in enumerate(lines)
         ]
-        deepest = max(1, *depths[0], *depths[1], 1)
+        deepest = max(1, *depths[0], *depths[1])
         pairs = [[a.finding.turn, x, b.finding.turn, y] for a, x, b, y in clashes([*self.proposals.values()])]
         return tag(
             "details.thread",
             tag(
                 "summary",
                 tag("h2", title_of(self.written), dir="auto"),
-                tag("span.tally", tally(self.findings)),
+                tag("span.tally", tally(self.findings, self.proposals.values())),
             ),
-            *map(_note, self.notes[None]),
             tag(
                 "div.columns",
                 tag("span.written", "As written"),
@@ -159,9 +159,10 @@ class ThreadView:
         return f"turn-{self.written.turns[row].id}"
 
 
-def tally(findings: Iterable[Finding]) -> str:
+def tally(findings: Iterable[Finding], proposals: Iterable[Proposal]) -> str:
     """Such as `2 moves · 1 suggestion · 5 markup fixes`."""
-    kinds = [(finding.rule == "wrong-parent", finding.fixed) for finding in findings]
+    offered = {proposal.finding for proposal in proposals}
+    kinds = [(finding in offered, finding.fixed) for finding in findings]
     names = {
         (True, True): ("move", "moves"),
         (True, False): ("suggestion", "suggestions"),
