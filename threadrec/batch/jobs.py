@@ -13,7 +13,7 @@ from threadrec.batch.results import Result, Rewrite
 from threadrec.errors import SectionNotFound, ThreadrecError
 from threadrec.export.pages import PageTrees, written_tree
 from threadrec.export.rows import finding_row, json_lines, rows
-from threadrec.indent.findings import MARKUP_RULES, Options
+from threadrec.indent.findings import MARKUP_RULES, Options, Repair
 from threadrec.sources.files import named_errors
 from threadrec.sources.pages import Page, Skipped, decode_page
 
@@ -78,12 +78,10 @@ class ExportJob:
             return Result(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
         try:
             threads = item.threads(self.section)
-        except SectionNotFound as error:
-            return Result(no_section=str(error))
+            _check_readable(item, threads, self.section)
         except ThreadrecError as error:
-            return Result(skipped=Skipped(str(error)))
-        unreadable = _unreadable(item, threads, self.section)
-        return Result(skipped=unreadable) if unreadable else threads
+            return _refusal(error)
+        return threads
 
     def _link(self, threads: list[Thread]) -> list[ReplyTree]:
         if self.scoring is None or not threads:
@@ -118,23 +116,24 @@ class RepairJob:
         return [self.repair(item) for item in items]
 
     def repair(self, page: Readable) -> Result:
-        from threadrec.indent.repair import repair
-
         if isinstance(page, Discussion):
             raise ThreadrecError("a flat discussion has no indentation to repair")
-        options = self.options_for(page)
-        kept = Result(name=page.name, rewrite=self._rewrite(page, page.text))
         try:
-            with page.named_errors():
-                done = repair(
-                    page.text, self.scoring.load() if self.scoring else None, options, page.language
-                )
-        except SectionNotFound as error:
-            return replace(kept, no_section=str(error))
+            done = self.mend(page, self.options)
         except ThreadrecError as error:
-            return replace(kept, skipped=Skipped(str(error)))
-        if unreadable := _unreadable(page, done.threads, options.section):
-            return replace(kept, skipped=unreadable)
+            return replace(_refusal(error), name=page.name, rewrite=self._rewrite(page, page.text))
+        return self.result(page, done)
+
+    def mend(self, page: Page, options: Options) -> Repair:
+        from threadrec.indent.repair import repair
+
+        scorer = self.scoring.load() if self.scoring and needs_model(options) else None
+        with page.named_errors():
+            done = repair(page.text, scorer, within_anchor(options, page), page.language)
+        _check_readable(page, done.threads, options.section)
+        return done
+
+    def result(self, page: Page, done: Repair) -> Result:
         records = (finding_row(page.name, finding, page.source) for finding in done.findings)
         return Result(
             name=page.name,
@@ -147,11 +146,6 @@ class RepairJob:
             rewrite=self._rewrite(page, done.text),
         )
 
-    def options_for(self, page: Page) -> Options:
-        if self.options.section is None and page.section is not None:
-            return replace(self.options, section=page.section)
-        return self.options
-
     def _rewrite(self, page: Page, text: str) -> Rewrite | None:
         return Rewrite(page.text, text, page.encoding, page.path) if self.with_text else None
 
@@ -163,18 +157,31 @@ def needs_model(options: Options) -> bool:
     return not options.rules <= set(MARKUP_RULES)
 
 
-def _unreadable(page: Page, threads: Sequence[Thread], section: str | None) -> Skipped | None:
+def within_anchor(options: Options, page: Page) -> Options:
+    """A URL's anchor chooses the section, unless the options do."""
+    return replace(options, section=page.section) if options.section is None and page.section else options
+
+
+class _Unreadable(ThreadrecError):
+    """Most of a page's signatures are in a form that is not known."""
+
+
+def _check_readable(page: Page, threads: Sequence[Thread], section: str | None) -> None:
     from threadrec.wikitext.language import check_readable
 
+    # The check counts the signatures of the whole page, and one section's turns would fall short of them.
+    if (section or page.section) and any(turn.timestamp for thread in threads for turn in thread.turns):
+        return
     try:
-        with page.named_errors():
-            check_readable(page.text, page.language, threads)
+        check_readable(page.text, page.language, threads)
     except ThreadrecError as error:
-        # One section's turns say nothing of the signatures in the rest of the page.
-        if (section or page.section) and any(turn.timestamp for thread in threads for turn in thread.turns):
-            return None
-        return Skipped(str(error), failed=False)
-    return None
+        raise _Unreadable(f"{page.name}: {error}") from None
+
+
+def _refusal(error: ThreadrecError) -> Result:
+    if isinstance(error, SectionNotFound):
+        return Result(no_section=str(error))
+    return Result(skipped=Skipped(str(error), failed=not isinstance(error, _Unreadable)))
 
 
 def work(job: Job, lang: str | None, batch: Batch) -> tuple[Place, list[Result]]:

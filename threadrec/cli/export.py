@@ -89,12 +89,14 @@ def command(
       threadrec export --format wikitext forum.csv
       threadrec export --shards rows/ dump.xml.bz2
     """
-    from threadrec.batch.inputs import Reading, find_sources
+    from threadrec.batch.inputs import Reading, divide, find_sources
     from threadrec.batch.jobs import ExportJob, Scoring
     from threadrec.batch.results import Summary
+    from threadrec.batch.run import Run
     from threadrec.batch.workers import Workers
     from threadrec.cli import reporting
 
+    reporting.tune_process()
     options.refuse_together(("--shards", "--output"), ("--jobs", "--scheduler"))
     output = None if output == Path("-") else output
     view = formats.View(
@@ -118,7 +120,7 @@ def command(
     scoring = Scoring.of(model, flat, scorer) if tree == "inferred" else None
     job = ExportJob(scoring=scoring, section=section, as_lines=view.format == "jsonl")
     reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
-    run = reporting.prepare(sources, reading, job, Workers(jobs, scheduler))
+    run = Run(divide(sources), reading, job, Workers(jobs, scheduler))
     if shards:
         summary = reporting.to_shards(run, shards)
     else:

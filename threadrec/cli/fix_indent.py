@@ -1,10 +1,11 @@
 """`threadrec fix-indent`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from threadrec.cli import options
+from threadrec.cli import options, save
 from threadrec.indent.findings import Options
 
 EXIT_FOUND = 1
@@ -40,6 +41,7 @@ EXIT_FOUND = 1
     type=click.Path(dir_okay=False, path_type=Path),
     help="With --interactive, add the answers to FILE as discussion JSONL. Such labels are a biased sample.",
 )
+@save.options
 @options.model
 @options.lang
 @options.wiki
@@ -63,6 +65,7 @@ def command(
     accept: frozenset[str] | None,
     interactive: bool,
     decisions: Path | None,
+    saving: save.Saving | None,
     model: Path | None,
     lang: str | None,
     wiki: str | None,
@@ -71,11 +74,11 @@ def command(
     shards: Path | None,
     scheduler: str | None,
 ) -> None:
-    """Repair broken list markup, and move replies under the comments that they answer.
+    """Repair broken list markup, and indent each reply under the comment that it answers.
 
     PATH is a file of wikitext, a folder of *.wiki files, a page's URL, or - for standard input. With --check
     it may be an XML dump. One page is printed repaired on stdout; findings and a summary go to stderr. No
-    file changes without --in-place or --out-dir.
+    file changes without --in-place or --out-dir, and no wiki without --save.
 
     Exits 0, or 1 when --check finds something to fix, or 2 on an error.
 
@@ -84,21 +87,23 @@ def command(
       threadrec fix-indent --diff Talk_page.wiki
       threadrec fix-indent --in-place --ignore wrong-parent pages/
       threadrec fix-indent --interactive --in-place Talk_page.wiki
-      threadrec fix-indent --diff https://en.wikipedia.org/wiki/Talk:Tram
+      threadrec fix-indent --save https://en.wikipedia.org/wiki/Talk:Tram
       threadrec fix-indent --check --shards findings/ dump.xml.bz2
     """
-    from threadrec.batch.inputs import Reading, find_sources
+    from threadrec.batch.inputs import Reading, divide, find_sources
     from threadrec.batch.jobs import RepairJob, Scoring, needs_model
+    from threadrec.batch.run import Run
     from threadrec.batch.workers import Workers
     from threadrec.cli import repairing, reporting
     from threadrec.cli.repair_output import Output
 
+    reporting.tune_process()
     options.refuse_together(
-        ("--check --in-place --out-dir", "--check --in-place --out-dir"),
+        ("--check --in-place --out-dir --save", "--check --in-place --out-dir --save"),
+        ("--save", "--json --jobs --scheduler"),
         ("--diff", "--json --shards"),
         ("--shards", "--json"),
         ("--interactive", "--check --accept --jobs --scheduler"),
-        ("--accept", "--min-confidence"),
         ("--jobs", "--scheduler"),
     )
     options.require(("--shards", "--check"), ("--decisions", "--interactive"))
@@ -116,26 +121,26 @@ def command(
     sources = find_sources(paths, wiki)
     if accept and len(sources) > 1:
         raise click.UsageError("--accept names the turns of one page; pass only that page")
+    job = RepairJob(options=choices, scoring=Scoring.of(model) if needs_model(choices) else None)
+    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
+    if saving:
+        raise click.exceptions.Exit(
+            repairing.repair_and_save(
+                paths, saving, reading, job, select=select, interactive=interactive, decisions=decisions
+            )
+        )
     output = Output(check=check, diff=diff, as_json=as_json, in_place=in_place, out_dir=out_dir)
     output.prepare(sources)
-    job = RepairJob(
-        options=choices,
-        scoring=Scoring.of(model) if needs_model(choices) else None,
-        with_lines=as_json or shards is not None,
-        with_text=diff or output.applies,
-    )
-    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
-    run = reporting.prepare(sources, reading, job, Workers(jobs, scheduler))
+    job = replace(job, with_lines=as_json or shards is not None, with_text=diff or output.applies)
+    run = Run(divide(sources), reading, job, Workers(jobs, scheduler))
     if shards:
         summary = reporting.to_shards(run, shards)
     elif interactive:
         summary = repairing.ask_and_repair(sources, reading, job, output, decisions)
     else:
         summary = repairing.repair_all(run, output)
-    if "wrong-parent" in choices.rules and min_confidence is None and accept is None and not interactive:
-        reporting.note_other_languages(
-            summary, "new parents are only flagged, unless you give --min-confidence"
-        )
+    if not interactive:
+        reporting.note_unapplied_parents(summary, choices)
     code = reporting.conclude(summary, reporting.repair_outcome(summary, applied=output.applies))
     if summary.changed and not (output.applies or output.reports):
         click.echo("no file was changed; add --in-place, --out-dir DIR or --diff", err=True)

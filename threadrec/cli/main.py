@@ -49,6 +49,13 @@ class Commands(click.Group):
             terminal.error(f"{error.filename or 'the output'}: {error.strerror or error}")
             _discard_output()
             ctx.exit(EXIT_ERROR)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:  # Python would exit 1, which `--check` uses for "something to fix".
+            import traceback
+
+            terminal.error(f"a bug in threadrec; please report it\n{traceback.format_exc()}")
+            ctx.exit(EXIT_ERROR)
 
 
 def _discard_output() -> None:

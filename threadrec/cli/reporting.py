@@ -2,26 +2,24 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from threadrec.batch.inputs import Reading, Source, divide
-from threadrec.batch.jobs import Job
 from threadrec.batch.results import Result, Summary
 from threadrec.batch.run import Run
-from threadrec.batch.workers import Workers, use_one_blas_thread
+from threadrec.batch.workers import use_one_blas_thread
 from threadrec.cli import terminal
 from threadrec.cli.main import EXIT_ERROR
-from threadrec.indent.findings import RULES
+from threadrec.indent.findings import RULES, Options
 
 # The work makes many small objects and few cycles, so the default of 700 wastes time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
-def prepare(sources: Sequence[Source], reading: Reading, job: Job, workers: Workers) -> Run:
+def tune_process() -> None:
+    """Call before the model is loaded."""
     use_one_blas_thread()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    return Run(divide(sources), reading, job, workers)
 
 
 def results(run: Run) -> Iterator[Result]:
@@ -88,3 +86,8 @@ def note_other_languages(summary: Summary, consequence: str) -> None:
     if others := sorted(set(summary.languages) - {"en"}):
         codes = terminal.printable(", ".join(others))
         terminal.note(f"note: the model's accuracy is measured only in English, so in {codes} {consequence}")
+
+
+def note_unapplied_parents(summary: Summary, options: Options) -> None:
+    if "wrong-parent" in options.rules and options.min_confidence is None and options.accept is None:
+        note_other_languages(summary, "new parents are only flagged, unless you give --min-confidence")

@@ -72,8 +72,13 @@ def finding_row(page: str, finding: Finding, source: Mapping[str, object] | None
 
 
 def json_lines(records: Iterable[Row]) -> bytes:
-    text = "".join([f"{_encode(record)}\n" for record in records])
-    return _AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+    return "".join([f"{_escaped(_encode(record))}\n" for record in records]).encode()
+
+
+def _escaped(line: str) -> str:
+    if line.isascii() and "\x7f" not in line:  # Far quicker than the search.
+        return line
+    return _AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _timestamp(time: datetime | None) -> str | None:

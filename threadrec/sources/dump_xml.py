@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from xml.parsers import expat
 
 from threadrec.errors import ThreadrecError
@@ -15,7 +16,7 @@ MAX_TAG_BYTES = 1_000_000
 _MAX_FIELD_CHARACTERS = 10_000
 
 _PAGE, _END = b"<page>", b"</mediawiki>"
-_BOUNDARY = re.compile(b"(?=%s|%s)" % (_PAGE, _END))
+_BOUNDARY = re.compile(b"%s|%s" % (_PAGE, _END))
 _FIELDS = {
     "siteinfo": {"base"},
     "namespaces": {"namespace"},
@@ -67,7 +68,7 @@ class DumpParser:
         self.site = Site()
         self._wanted, self._encoding = wanted, encoding
         self._ready: list[Record] = []
-        self._lines = 0
+        self._lines = self._first_line = 0
         self._finished = self._lost = False
         self._restart()
 
@@ -89,7 +90,7 @@ class DumpParser:
             parser.SetReparseDeferralEnabled(False)
         parser.StartDoctypeDeclHandler = _refuse_doctype
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
-        self._fed, self._first_line = 0, self._lines
+        self._fed = 0
         self._path: list[str] = []
         self._record: Record | None = None
         self._revision = Revision()
@@ -101,7 +102,7 @@ class DumpParser:
         if self._lost:
             if not boundary:
                 return
-            self._lost = False
+            self._lost, self._first_line = False, self._lines
             self._parse(b"<mediawiki>")
         open_before = self._record
         try:
@@ -207,5 +208,6 @@ def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
         data = held + chunk
         cut = data.rfind(b"<", -len(_END) + 1)
         data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
-        yield from filter(None, _BOUNDARY.split(data))
+        cuts = [0, *(boundary.start() for boundary in _BOUNDARY.finditer(data)), len(data)]
+        yield from (data[start:end] for start, end in pairwise(cuts) if end > start)
     yield held

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import stat
 import zlib
 from collections.abc import Iterator
@@ -22,7 +23,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _BINARY_STARTS = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x1f\x8b", b"{\\rtf")
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b"))
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _SAMPLE = 4096
 DRAFT_PREFIX = ".threadrec-"
 _GZIP_START = b"\x1f\x8b"
@@ -39,9 +40,11 @@ class Encoding:
 
     codec: str = "utf-8"
     mark: bytes = b""
+    newline: str = "\n"
+    """What a newline of the text is in the file."""
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.codec)
+        return self.mark + text.replace("\n", self.newline).encode(self.codec)
 
 
 def decode(data: bytes, name: str) -> tuple[str, Encoding]:
@@ -54,12 +57,25 @@ def decode(data: bytes, name: str) -> tuple[str, Encoding]:
                 raise ThreadrecError(
                     f"{name}: marked as {codec.upper()}, but damaged at byte {error.start + len(mark)}"
                 ) from None
-    for codec in _plausible_codecs(data):
+    for codec in () if data.startswith(_BINARY_STARTS) else _plausible_codecs(data[:_SAMPLE]):
         try:
-            return data.decode(codec), Encoding(codec)
-        except UnicodeDecodeError:
+            text = data.decode(codec)
+        except UnicodeDecodeError as error:
+            if codec == "utf-8" and _is_mostly_utf8(data):
+                line = data.count(b"\n", 0, error.start) + 1
+                raise ThreadrecError(f"{name}: UTF-8, but damaged in line {line}") from None
             continue
+        if len(_CONTROL.findall(text, 0, _SAMPLE)) <= min(len(text), _SAMPLE) / 20:
+            return text, Encoding(codec)
+        break
     raise ThreadrecError(f"{name}: a binary file; pass plain text, such as the page's wikitext (?action=raw)")
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """To read such a file as Windows-1252 would garble every name in it."""
+    text = data.decode(errors="replace")
+    damaged, outside_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
+    return outside_ascii > 2 * damaged
 
 
 def wide_codec(start: bytes) -> str | None:
@@ -67,15 +83,10 @@ def wide_codec(start: bytes) -> str | None:
     return next((codec for mark, codec in _MARKS if start.startswith(mark) and codec != "utf-8"), None)
 
 
-def _plausible_codecs(data: bytes) -> tuple[str, ...]:
-    sample = data[:_SAMPLE]
-    if sample.startswith(_BINARY_STARTS):
-        return ()
+def _plausible_codecs(sample: bytes) -> tuple[str, ...]:
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) / 5 and min(even, odd) < len(sample) / 50:
+    if max(even, odd) > len(sample) / 20 and min(even, odd) < max(even, odd) / 5:
         return ("utf-16-le" if odd > even else "utf-16-be",)
-    if len(sample) - len(sample.translate(None, _CONTROL_BYTES)) > len(sample) / 20:
-        return ()
     # Latin-1 takes the five bytes that Windows-1252 leaves undefined, so nothing is lost.
     return ("utf-8", "cp1252", "latin-1")
 

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -28,7 +28,8 @@ _WIDEST_CHARACTER = 4
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _PROLOGUE = r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+"
 _HTML = re.compile(
-    _PROLOGUE + r"<(?:!doctype\s+html|html[\s>]|head[\s>]|body[\s>])|From: <Saved by |MIME-Version: 1\.0",
+    _PROLOGUE + r"<(?:!doctype\s+html|(?:html|head|body)[\s>]|div class=\"[\w -]*mw-parser-output)"
+    r"|From: <Saved by |MIME-Version: 1\.0",
     re.IGNORECASE | re.DOTALL,
 )
 _DUMP = re.compile(_PROLOGUE + r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]", re.DOTALL)
@@ -181,6 +182,8 @@ def decode_page(data: bytes, name: str, *, lang: str | None = None, path: Path |
     _refuse_other_formats(text[:_START], name)
     if len(text) > MAX_PAGE_CHARACTERS:
         raise ThreadrecError(f"{name}: {TOO_LONG}")
+    if "\n" not in text and "\r" in text:
+        text, encoding = text.replace("\r", "\n"), replace(encoding, newline="\r")
     language = load_language(lang) if lang else detect_language(text)
     return Page(name=name, text=text, language=language, encoding=encoding, path=path)
 
