@@ -1,0 +1,134 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from batch.invented import long_dump, run
+
+from threadrec.batch import shards as shards_module
+
+resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
+
+EXPORT = ("export", "--tree", "written")
+
+
+@pytest.fixture
+def small_shards(monkeypatch):
+    monkeypatch.setattr("threadrec.batch.inputs.BATCH_ITEMS", 2)
+    monkeypatch.setattr(shards_module, "BATCHES_IN_SHARD", 2)
+
+
+@pytest.fixture
+def dump(tmp_path, small_shards):
+    file = tmp_path / "dump.xml"
+    file.write_bytes(long_dump(14))
+    return file
+
+
+def sharded(folder, *arguments):
+    return run(*EXPORT, "--jobs", 1, "--shards", folder, *arguments)
+
+
+def joined(folder):
+    return b"".join(file.read_bytes() for file in sorted(folder.glob("*.jsonl")))
+
+
+def test_shards_hold_what_stdout_would_and_a_second_run_keeps_them(dump, tmp_path):
+    folder, plain = tmp_path / "rows", run(*EXPORT, dump)
+    assert sharded(folder, dump).stderr == plain.stderr
+    files = {file.name: file.stat().st_ino for file in folder.glob("*.jsonl")}
+    assert len(files) == 4 and joined(folder) == plain.stdout_bytes
+    assert sharded(folder, dump).stderr == "kept 4 shards from an earlier run\n" + plain.stderr
+    assert {file.name: file.stat().st_ino for file in folder.glob("*.jsonl")} == files
+    assert json.loads((folder / "summary.json").read_text())["turns"] == 42
+
+
+@pytest.mark.parametrize("writes", range(10))
+def test_a_stop_before_any_one_write_resumes_to_the_same_rows(dump, tmp_path, monkeypatch, writes):
+    folder, plain, real, left = tmp_path / "rows", run(*EXPORT, dump), os.replace, iter(range(writes))
+
+    def replace_or_stop(*names):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        real(*names)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace_or_stop)
+        assert sharded(folder, dump).exit_code == 130
+    assert plain.stdout_bytes.startswith(joined(folder)) and not (folder / "summary.json").exists()
+    assert sharded(folder, dump).stderr.endswith(plain.stderr)
+    assert joined(folder) == plain.stdout_bytes
+
+
+def test_a_lost_or_cut_shard_is_made_again(dump, tmp_path):
+    folder = tmp_path / "rows"
+    sharded(folder, dump)
+    whole = joined(folder)
+    for damage in (lambda file: file.unlink(), lambda file: file.write_text("{")):
+        damage(folder / "00001-000002.jsonl")
+        assert "kept 1 shard " in sharded(folder, dump).stderr
+        assert joined(folder) == whole
+
+
+def test_only_a_dump_that_changed_is_done_again(dump, tmp_path):
+    folder, second = tmp_path / "rows", tmp_path / "second.xml"
+    second.write_bytes(long_dump(20, 100)[:-300])
+    for _ in range(2):
+        done = sharded(folder, dump, second)
+        assert done.exit_code == 2 and "33 pages" in done.stderr and done.stderr.count("truncated") == 1
+    second.write_bytes(long_dump(5, 100))
+    done = sharded(folder, dump, second)
+    assert done.exit_code == 0 and "kept 4 shards" in done.stderr
+    assert joined(folder) == run(*EXPORT, dump, second).stdout_bytes
+
+
+def test_the_results_of_another_command_are_never_mixed_in(dump, tmp_path):
+    folder = tmp_path / "rows"
+    sharded(folder, dump)
+    whole = joined(folder)
+    done = sharded(folder, "--namespace", "3", dump)
+    assert done.exit_code == 2 and "other inputs, options" in done.stderr and joined(folder) == whole
+    (tmp_path / "mine.jsonl").write_text("mine")
+    assert "name another folder" in sharded(tmp_path, dump).stderr
+    assert "needs files" in run(*EXPORT, "--shards", tmp_path / "new", "-", stdin=dump.read_bytes()).stderr
+
+
+@pytest.fixture(scope="module")
+def many_dumps(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dumps")
+    files = [folder / f"{number}.xml" for number in range(30)]
+    for number, file in enumerate(files):
+        file.write_bytes(long_dump(30 + 3 * number, 1000 * number))
+    return files, run(*EXPORT, *files).stdout_bytes
+
+
+@pytest.mark.parametrize("stop", ["ctrl-c", "kill", "full disk"])
+def test_a_real_process_resumes(many_dumps, tmp_path, stop):
+    (files, whole), folder = many_dumps, tmp_path / "rows"
+
+    def set_up():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if stop == "full disk":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (len(whole) // 40,) * 2)
+
+    command = [sys.executable, "-m", "threadrec", *EXPORT, "--jobs", "2", "--shards", folder, *files]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=set_up
+    ) as process:
+        while not (folder / "00002-000001.jsonl").exists() and process.poll() is None:
+            time.sleep(0.002)
+        if stop == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+        elif stop == "kill":
+            process.kill()
+        # The workers hold the pipe too, so this also shows that none outlives the run.
+        errors = process.communicate(timeout=60)[1].decode()
+    assert process.returncode == {"ctrl-c": 130, "kill": -9, "full disk": 2}[stop]
+    assert "Traceback" not in errors
+    assert 0 < len(joined(folder)) < len(whole) and whole.startswith(joined(folder))
+    assert "from an earlier run" in sharded(folder, *files).stderr
+    assert joined(folder) == whole
+    assert not list(folder.rglob(".threadrec-*"))
