@@ -58,11 +58,15 @@ def choose_places(
             can_outdent and parent == index - 1 and oldest_needed[index] >= index and place.depth > turn.depth
         ):
             wanted_room = moved and not turn.depth and place.depth > DEEP_CHAIN
-            if (wanted_room or place.depth > MAX_DEPTH) and fits_margin(lines, turn):
+            if (wanted_room or place.depth > MAX_DEPTH) and _takes_outdent(lines, turn):
                 place, open_turns = Place(0, adds_outdent=True), []
         places.append(place)
         open_turns.append(index)
     return places
+
+
+def _takes_outdent(lines: Sequence[Line], turn: Bounds) -> bool:
+    return turn.first == turn.head and fits_margin(lines, turn)
 
 
 def _under_same_parent(

@@ -1,6 +1,6 @@
 """The rules, the choices that steer a repair, and what a repair reports."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from threadrec.discussion import Evidence, Thread
@@ -14,7 +14,15 @@ MARKUP_RULES = (
     "stray-space",
     "vote-numbering",
 )
-RULES = (*MARKUP_RULES, "wrong-parent", "out-of-place")
+PARENT_RULES = ("wrong-parent", "out-of-place")
+RULES = (*MARKUP_RULES, *PARENT_RULES)
+
+
+def known_rules(names: Iterable[str]) -> frozenset[str]:
+    rules = frozenset([names] if isinstance(names, str) else names)
+    if unknown := sorted(rules.difference(RULES)):
+        raise ThreadrecError(f"no rule is called {unknown[0]!r}; the rules are {', '.join(RULES)}")
+    return rules
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,8 +42,7 @@ class Options:
     """Parents that an editor chose, by turn id. They are accepted too, and overrule the model."""
 
     def __post_init__(self) -> None:
-        if unknown := sorted(set(self.rules) - set(RULES)):
-            raise ThreadrecError(f"no rule is called {unknown[0]!r}; the rules are {', '.join(RULES)}")
+        known_rules(self.rules)
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
             raise ThreadrecError(f"a confidence lies between 0 and 1, and {self.min_confidence} does not")
 

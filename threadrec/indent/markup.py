@@ -48,6 +48,7 @@ class Writer:
     ends_page: bool
     written: list[Line] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
+    _not_indented: dict[int, str | None] = field(default_factory=dict)
 
     def run(self) -> None:
         gap: list[Line] = []
@@ -109,7 +110,9 @@ class Writer:
     def _continued(self, turn: int, line: Line, head: str) -> str:
         """The prefix for a line that is shallower than its turn."""
         bounds = self.turns[turn]
-        obstacle = self.pinned.get(turn) or bounds.doubt or why_not_indented(self.lines, bounds)
+        if turn not in self._not_indented:
+            self._not_indented[turn] = why_not_indented(self.lines, bounds)
+        obstacle = self.pinned.get(turn) or bounds.doubt or self._not_indented[turn]
         if not obstacle and head.endswith("#"):
             obstacle = "a marker would make it a reply to the vote"
         if self.mends("unindented-paragraph", line.number):

@@ -1,6 +1,6 @@
 """Render one section with new parents, read it back, and withdraw each edit that came out wrong."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Kind, Line
 
 _MAX_ROUNDS = 16
+_DEEPEST = 30  # where no outdent is possible
 _RENUMBERS = "that would renumber a list"
 _MISREAD = "the turns around it would read differently"
 
@@ -135,6 +136,8 @@ class _Renderer:
                 if not fits_margin(self.lines, turn):
                     yield index, "it would not read the same at the margin"
                 continue
+            if place.depth > max(turn.depth, _DEEPEST):
+                yield index, f"it would be more than {_DEEPEST} levels deep"
             at_margin = any(not self.lines[i].depth for i in self._text_of(turn))
             if at_margin and (reason := why_not_indented(self.lines, turn)):
                 yield index, reason
@@ -194,10 +197,9 @@ class _Renderer:
                 edited = []
 
     def _hold(self, edited: list[int]) -> Iterator[tuple[int, str]]:
-        firsts = [turn.first for turn in self.turns]
         for index in edited:
             if self.lines[index].kind is Kind.TEXT:
-                yield bisect_right(firsts, index) - 1, _RENUMBERS
+                yield self._turn_at(index), _RENUMBERS
             else:
                 self.held[self.lines[index].number] = _RENUMBERS
                 yield -1, _RENUMBERS
@@ -224,7 +226,6 @@ class _Renderer:
         """What restarts a count is reported as that, and not by its kind."""
         if not self.restarts or "vote-numbering" not in self.setting.options.rules:
             return faults
-        lasts = [turn.last for turn in self.turns]
         faults = [fault for fault in faults if fault.line not in self.between_items or not fault.fixed]
         for restart in self.restarts:
             number = self.lines[restart.after].number
@@ -235,11 +236,15 @@ class _Renderer:
                     f"makes the {'vote' if restart.is_vote else 'item'} at line {number} count from 1 again"
                 )
                 advice = "" if fixed else '; if it answers the vote above, start it with "#:"'
-                turn = bisect_right(lasts, culprit - 1)
+                turn = self._turn_at(culprit)
                 faults.append(
                     Fault("vote-numbering", turn, self.lines[culprit].number, message + advice, fixed)
                 )
         return faults
+
+    def _turn_at(self, index: int) -> int:
+        """The turn that holds a line, or else the one below it."""
+        return bisect_left(self.turns, index, key=lambda turn: turn.last)
 
     def _culprit(self, restart: Restart) -> int:
         prefix = self.lines[restart.before].prefix

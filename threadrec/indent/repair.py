@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
-from threadrec.indent.findings import Finding, Options, Repair
+from threadrec.indent.findings import PARENT_RULES, Finding, Options, Repair
 from threadrec.indent.parents import LIKELY, Verdict, parent_findings, verdicts
 from threadrec.indent.plan import Move, is_movable, plan
 from threadrec.indent.render import Rendering, Setting
@@ -44,7 +44,7 @@ def repair(
             setting = Setting(options, language, ends_page=index == len(sections) - 1)
             start = prepared(Rendering(section.lines, section.bounds), setting)
             jobs.append(_Job(index, as_rendered(section.thread, start.turns), setting, start))
-    if scorer and options.rules & {"wrong-parent", "out-of-place"}:
+    if scorer and options.rules.intersection(PARENT_RULES):
         _infer([job for job in jobs if len(job.thread.turns) > 1], scorer, options, language)
     if options.accept is not None or options.parents:
         _follow_editor(jobs, options)

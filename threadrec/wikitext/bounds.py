@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.plain import visible
 
 _POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
 _LEADS_ON = re.compile(r"[:：,;\-–—]['\s\x7f]*+(?:<br ?/?>\s*+)?$")
@@ -168,7 +169,7 @@ class _Run:
                 return start, head, None
             if not start or items[start].outdent:
                 break
-            if self._ends_as_it_began(head):
+            if self._ends_as_it_began(head, stop):
                 return 0, 0, None
             if not self._goes_on(start, stop):
                 return head, head, None
@@ -177,10 +178,11 @@ class _Run:
             return start, head, None
         return self._starts_deeper(start, head, stop, earlier, open_turns, following)
 
-    def _ends_as_it_began(self, head: int) -> bool:
+    def _ends_as_it_began(self, head: int, stop: int) -> bool:
         """Then the lines between have lost their markers. Between bullets they are more likely replies."""
         prefix = self.items[0].prefix
-        return self.items[head].prefix == prefix and prefix.endswith(":") and not self.outdents[head]
+        ends = (self.items[head].prefix, self.items[stop - 1].prefix)
+        return prefix in ends and prefix.endswith(":") and not self.outdents[head]
 
     def _goes_on(self, start: int, stop: int) -> bool:
         """Whether the deeper lines from `start` belong to the shallower line above them."""
@@ -195,9 +197,11 @@ class _Run:
         return bool(_QUOTATION.match(first.words)) and stop - start > 1
 
     def _has_words(self, start: int, stop: int) -> bool:
-        """False for a signature on a line of its own, with at most a name or a greeting beside it."""
-        words = self.items[start].words
-        return stop - start > 1 or self.indexes[start] != self.last or "{{" in words or len(words.split()) > 1
+        """False for a signature on a line of its own, with at most a greeting beside it."""
+        if stop - start > 1 or self.indexes[start] != self.last:
+            return True
+        words = visible(self.items[start].words[:500]).strip(" -–—\r")
+        return bool(_WORD.search(words)) and not (words.endswith(",") and words.count(" ") < 3)
 
     def _starts_deeper(
         self,

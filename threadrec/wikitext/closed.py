@@ -9,7 +9,9 @@ from threadrec.wikitext.masking import Range
 from threadrec.wikitext.plain import visible
 from threadrec.wikitext.spans import Ranges, Spans
 
-_BOX = re.compile(r"""<div\s[^<>]*?class\s*+=\s*+["']?(?:boilerplate|[^<>"']*?\barchived\b)""", re.I)
+_BOX = re.compile(
+    r"""<div\s[^<>]{0,300}?class\s*+=\s*+["']?(?:boilerplate|[^<>"']{0,80}?\barchived\b)""", re.I
+)
 _NOTICE_LEAD = " '<"
 
 

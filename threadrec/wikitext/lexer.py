@@ -185,7 +185,7 @@ class _Lexer:
                 stray = _STRAY.match(line.rest)
                 if not stray and line.signature and not line.markers:
                     stray = _SPACED_BULLET.match(line.rest)
-                if stray:
+                if stray and line.words.startswith(stray[0]) and line.words[stray.end() :].strip(_SPACE):
                     line.stray, line.words = stray[0], line.words[stray.end() :]
             if (mark := typed.match(line.words)) and not (mark["arrow"] and line.prefix.endswith("#")):
                 line.outdent, line.words = True, mark["lead"] + line.words[mark.end() :]

@@ -11,7 +11,7 @@ from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.language import Language, detect_language
 from threadrec.wikitext.lexer import lex
 from threadrec.wikitext.lines import Kind, Line
-from threadrec.wikitext.plain import plain
+from threadrec.wikitext.plain import plain, visible
 
 _LEAD = "top"  # MediaWiki's anchor for the start of a page
 _ID_BYTES = 5
@@ -116,10 +116,15 @@ def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Languag
         pings=tuple(user for user in pings if user != author),
         quotations=quotations,
         first_line=own[0].number,
-        last_line=own[-1].number,
+        last_line=next((line for line in reversed(own) if _says_something(line)), own[-1]).number,
         markers=bounds.markers,
         outdent=bounds.outdent,
         written_parent=bounds.parent,
         signed=bounds.signed is not None,
         closed=own[0].closed or own[-1].closed,
     )
+
+
+def _says_something(line: Line) -> bool:
+    """The `|}` or `}}` below a signature moves with its turn, but the turn ends at the signature."""
+    return line.signature is not None or any(map(str.isalnum, visible(line.words)))

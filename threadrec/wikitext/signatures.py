@@ -16,7 +16,10 @@ _MAX_SHOWN_GAP = 100  # between the user link and the time, as in DiscussionTool
 _MAX_ZONELESS_GAP = 30
 _MAX_PLAIN_GAP_WORDS = 6
 _MAX_GLUED_TAIL = 20
+_MAX_AFTERTHOUGHT = 150
 _SENTENCE_GOES_ON = re.compile(r"""[,;:)\]"”|]|'s| [a-z]""")
+_LAST_WORD = re.compile(r" [a-z]{2,} $")
+_PUNCTUATION = re.compile(r"[.,;:?!]| [a-z]")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
 _LEAD_IN = " \t-–—―~(\xa0"
 _OPEN_STYLE = re.compile(r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#\d++;|[-–—―~\s\x7f])++$")
@@ -45,7 +48,7 @@ def find_signature(
             continue
         if not _SENTENCE_GOES_ON.match(text, stamp.end, end) or _ends_line(text, stamp.end, end):
             return signature
-        if len(text[stamp.end : end].split(maxsplit=_MAX_GLUED_TAIL)) <= _MAX_GLUED_TAIL:
+        if end - stamp.end <= _MAX_AFTERTHOUGHT:
             aside = aside or signature  # an afterthought, unless a real signature follows
     if unsigned:
         return _supplied(text, unsigned, stamps)
@@ -55,8 +58,10 @@ def find_signature(
     if stamps and (last := stamps[-1]).zoned and _ends_line(text, last.end, end):
         if notice:
             return notice._replace(time=last.time, end=last.end)
-        in_sentence = text.startswith((".", ")", "]", '"', "''"), last.end)
-        if not in_sentence and (last.start not in spans.boxed or _in_undated(text, language, start, last)):
+        call = text.rfind("{{", max(start, last.start - 40), last.start)
+        if call >= 0 and language.role(text[call + 2 : last.start].partition("|")[0]) == "undated":
+            return Signature(None, last.time, call, end)
+        if last.start not in spans.boxed and not text.startswith((".", ")", "]", '"', "''"), last.end):
             return Signature(None, last.time, _lead_in(text, start, last.start), last.end)
     return notice
 
@@ -73,7 +78,10 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
     nearest = next((link for link in reversed(links) if _name_in(link)), None)
     if nearest is None:
         return None
-    gap = text[nearest.end() : stamp.start].partition("]]")[2]
+    _, link_closed, gap = text[nearest.end() : stamp.start].partition("]]")
+    in_sentence = _LAST_WORD.search(gap[-20:]) and _PUNCTUATION.match(text, stamp.end, end)
+    if in_sentence and not _is_notice(visible(gap), language):
+        return None
     if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
         shown = visible(gap)
         if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
@@ -92,7 +100,9 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
                 break
             first = link
     begins = _notice_start(text, language, reach, first.start())
-    return Signature(author, stamp.time, _lead_in(text, reach, begins), stamp.end)
+    closer = "}}" if gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
+    stop = stamp.end + len(closer) if text.startswith(closer, stamp.end) else stamp.end
+    return Signature(author, stamp.time, _lead_in(text, reach, begins), stop)
 
 
 def _name_in(link: re.Match[str]) -> str | None:
@@ -151,11 +161,6 @@ def _notice_start(text: str, language: Language, reach: int, link: int) -> int:
 def _is_notice(shown: str, language: Language) -> bool:
     shown = shown.lower()
     return any(notice in shown for notice in language.unsigned_notices)
-
-
-def _in_undated(text: str, language: Language, start: int, stamp: Stamp) -> bool:
-    name = text[max(start, stamp.start - 40) : stamp.start].rpartition("{{")[2].partition("|")[0]
-    return language.role(name) == "undated"
 
 
 def _ends_line(text: str, at: int, end: int) -> bool:

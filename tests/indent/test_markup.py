@@ -1,0 +1,100 @@
+"""The markup rules. Line numbers count the heading as line 1."""
+
+import pytest
+from talk import Told, mend, page
+
+from threadrec.errors import ThreadrecError
+from threadrec.indent.findings import MARKUP_RULES
+from threadrec.indent.repair import repair
+from threadrec.indent.selfcheck import check_words
+
+FAULTS = {
+    "list-gap": ([":b ~Bo", "", "::c ~Tam"], [":b ~Bo", "::c ~Tam"], 4),
+    "mixed-markers": (["*b ~Bo", "::c ~Tam", ":::d ~Bo"], ["*b ~Bo", "*:c ~Tam", "*::d ~Bo"], 4),
+    "skipped-level": ([":::b ~Bo", "::::c ~Tam"], [":b ~Bo", "::c ~Tam"], 3),
+    "unindented-paragraph": (
+        [":b", "", "more", ":end ~Bo"],
+        [":b", ":more", ":end ~Bo"],
+        5,
+    ),
+    "stray-space": ([":b ~Bo", ": :c ~Tam"], [":b ~Bo", "::c ~Tam"], 4),
+    "vote-numbering": (["#b ~Bo", "", "#c ~Tam"], ["#b ~Bo", "#c ~Tam"], 4),
+}
+
+
+@pytest.mark.parametrize("rule", MARKUP_RULES)
+def test_each_rule_works_alone_and_can_be_left_out(rule):
+    broken, mended, line = FAULTS[rule]
+    lines = ["a ~Ada", *broken]
+    assert mend(lines, rules=frozenset([rule])) == (["a ~Ada", *mended], [(rule, line, True)])
+    assert mend(lines, rules=frozenset(MARKUP_RULES) - {rule}) == (lines, [])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["a ~Ada", "", ":b ~Bo", "", "c ~Tam"],
+        ["a ~Ada", ":b ~Bo", "<!-- note -->", ":", "::c ~Tam"],
+        ["a ~Ada", ":b ~Bo", ":: :) c ~Tam"],
+        ["a ~Ada", ":<pre>x", "", ":y</pre> ~Bo"],
+        ["a ~Ada", "#:<s>struck</s> ~Bo", "#c ~Tam"],
+        ["Two things:", "*one", "*two ~Ada", "*:On the second. ~Bo"],
+        ["{{atop}}", "a ~Ada", ":b ~Bo", "", ":::c ~Tam", "{{abot}}"],
+    ],
+)
+def test_sound_markup_is_left_alone(lines):
+    assert mend(lines) == (lines, [])
+
+
+@pytest.mark.parametrize(
+    ("lines", "rule"),
+    [
+        (["a ~Ada", "*b ~Bo", "::{|", "|x", "|} ~Tam"], "mixed-markers"),
+        (["a ~Ada", ":b", " preformatted", ":c ~Bo"], "unindented-paragraph"),
+        (["a ~Ada", ":b", "{{quote|one", "two}}", ":c ~Bo"], "unindented-paragraph"),
+        (["a ~Ada", ":b", "a line that", "wraps", ":c ~Bo"], "unindented-paragraph"),
+        (["a ~Ada", ":maybe Bo's words", "maybe not ~Bo"], "unindented-paragraph"),
+        (["a ~Ada", "#b ~Bo", ":c ~Tam", "#d ~Elm"], "vote-numbering"),
+        (["Mine:", "#one", "#two ~Ada", "", "#first", "#second ~Bo"], "list-gap"),
+    ],
+)
+def test_an_unsafe_change_is_flagged_and_the_rest_is_mended(lines, rule):
+    tail = ["", "z ~Ada", ":y ~Bo"]
+    mended, findings = mend([*lines, *tail, "", "::x ~Tam"])
+    assert mended == [*lines, *tail, "::x ~Tam"]
+    assert [(each, fixed) for each, _, fixed in findings] == [(rule, False), ("list-gap", True)]
+
+
+def test_a_closed_discussion_is_mended_on_request():
+    lines = ["{{atop}}", "a ~Ada", ":::b ~Bo", "{{abot}}"]
+    assert mend(lines, include_closed=True)[0] == ["{{atop}}", "a ~Ada", ":b ~Bo", "{{abot}}"]
+
+
+def test_a_spacer_that_closes_the_list_goes():
+    assert mend(["a ~Ada", "*b ~Bo", ":", "*c ~Tam"]) == (
+        ["a ~Ada", "*b ~Bo", "*c ~Tam"],
+        [("list-gap", 4, True)],
+    )
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\ufeff" + text,
+        lambda text: text.removesuffix("\n"),
+    ],
+)
+def test_line_ends_and_marks_come_back_as_they_were(saved):
+    text = page("a ~Ada", ":b ~Bo", "", ":::c ~Tam", ":d", ":e ~Elm")
+    plain, other = repair(text, Told({3: None})), repair(saved(text), Told({3: None}))
+    assert plain.text != text
+    assert (other.text, other.findings) == (saved(plain.text), plain.findings)
+
+
+@pytest.mark.parametrize("after", ["a\n:b c", "a b", "b\na", "a", "a\n{{od|2}}{{od|2}}b"])
+def test_the_last_guard_refuses_changed_words(after):
+    check_words("a\n\n::b", "a\n{{od|2}}b", "od")
+    with pytest.raises(ThreadrecError, match="bug"):
+        check_words("a\n\n::b", after, "od")

@@ -1,0 +1,101 @@
+import pytest
+from talk import page, turns
+
+from threadrec.errors import SectionNotFound, ThreadrecError
+from threadrec.wikitext import limits
+from threadrec.wikitext.reader import read_threads
+
+
+def outline(*lines):
+    return [(turn.author, turn.first_line, turn.last_line, turn.written_parent) for turn in turns(*lines)]
+
+
+@pytest.mark.parametrize(
+    "opener",
+    ["{{a|", "{{tq|", "[[a|", "<b>", "<!--", "<nowiki>", "<pre>", "<ref>", "<blockquote>", "'''", "<div>"],
+)
+def test_unclosed_markup_swallows_nothing(opener):
+    closed = "{{tq|a}} [[b|c]] <!-- d --> <nowiki>e</nowiki> <pre>f</pre> <ref>g</ref>"
+    text = page("When? ~Ada", f":See {opener}this. ~Bo", "::Yes. ~Tam", "== Pier ==", f"{closed} ~Elm")
+    threads = read_threads(text)
+    assert [[turn.author for turn in thread.turns] for thread in threads] == [["Ada", "Bo", "Tam"], ["Elm"]]
+    assert [turn.written_parent for turn in threads[0].turns] == [None, 0, 1]
+
+
+def test_plain_text_pings_and_quotations():
+    (turn,) = turns(
+        "{{ping|bo|Tam}} the '''[[Ferry|boat]]''' ran<ref>A book</ref> &amp; [http://example.org sank].",
+        "<!-- hidden -->[[File:Pier.jpg|thumb|A [[pier]]]]",
+        'You said {{tq|1=it never ran}} and "it was a barge", [[User:Elm|Elm]]:'
+        " <nowiki>{{x}} [[y]]</nowiki> ~Ada",
+    )
+    assert turn.text == (
+        '@Bo, @Tam the boat ran & sank.\nYou said it never ran and "it was a barge", Elm: {{x}} [[y]]'
+    )
+    assert set(turn.pings) == {"Bo", "Tam", "Elm"}
+    assert turn.quotations == ("it never ran", "it was a barge")
+
+
+def test_banners_belong_to_no_turn():
+    lead = "{{Talk header}}\n{{Article history\n|action1date=09:05, 4 June 2019 (UTC)\n}}\n[[Category:Ferries]]\n"
+    assert [thread.id for thread in read_threads(lead + page("When? ~Ada"))] == ["Ferry"]
+
+
+def test_the_end_of_a_table_and_a_postscript_stay_with_their_signature():
+    found = outline("{|", "| Well done! ~Ada", "|}", ":Thanks. ~Bo", ":P.S. Nice boat.", "::It is. ~Ada")
+    assert found == [("Ada", 2, 3, None), ("Bo", 5, 6, 0), ("Ada", 7, 7, 1)]
+
+
+def test_turns_inside_a_collapsing_table_keep_their_depths():
+    found = outline(
+        "When? ~Ada", '{| class="collapsible"', "! Aside", "|-", "|", ":1961. ~Bo", "::No. ~Tam", "|}"
+    )
+    assert found == [("Ada", 2, 2, None), ("Bo", 7, 7, 0), ("Tam", 8, 8, 1)]
+
+
+@pytest.mark.parametrize("mark", ["{{Outdent|3}}", "(outdent)", "<small>[undent]</small>", "←", "{{od}}\n"])
+def test_an_outdent_answers_the_turn_above(mark):
+    last = turns("When? ~Ada", ":1961. ~Bo", "::No. ~Tam", f"{mark}Yes. ~Bo")[-1]
+    assert (last.outdent, last.written_parent, last.text) == (True, 2, "Yes.")
+
+
+def test_closed_discussions():
+    notice = ":''The above discussion is closed.''</div>"
+    boxes = [("{{hat|Off topic}}", "{{hab}}"), ('<div class="boilerplate">', notice), ("{{cot}}", "{{cob}}")]
+    for (top, bottom), closed in zip(boxes, (True, True, False), strict=True):
+        found = turns("When? ~Ada", top, ":1961. ~Bo", bottom, ":1963. ~Tam")
+        assert [turn.closed for turn in found] == [False, closed, False]
+
+
+def test_ids_survive_a_new_comment_and_differ_for_twins():
+    signed = "Yes. [[User:Bo]] 09:05, 4 June 2019 (UTC)"
+    before = [turn.id for turn in turns("when?", f":{signed}", f":{signed}")]
+    after = [
+        turn.id for turn in turns("who?", "== Pier ==", "when?", f"::{signed}", ":No. ~Tam", f":{signed}")
+    ]
+    assert len(set(before)) == 3
+    assert before == [after[1], after[2], after[4]]
+
+
+def test_a_section_is_chosen_with_its_subsections():
+    text = page(
+        "A. ~Ada", "=== ''Old'' boats ===", "B. ~Bo", "== Pier ==", "C. ~Tam", "== Pier ==", "D. ~Elm"
+    )
+    assert [thread.id for thread in read_threads(text, section="ferry")] == ["Ferry", "Old_boats"]
+    assert [thread.heading_line for thread in read_threads(text, section="Pier_2")] == [7]
+    with pytest.raises(SectionNotFound, match="Harbour"):
+        read_threads(text, section="Harbour")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x" * (limits.MAX_PAGE_CHARACTERS + 1), "characters"),
+        ("{{a|" * (limits.MAX_NESTING + 1) + "}}" * (limits.MAX_NESTING + 1), "nested"),
+        ("a 09:05, 4 June 2019 (UTC)\n" * (limits.MAX_TURNS_IN_THREAD + 1), "turns"),
+    ],
+    ids=["size", "nesting", "turns"],
+)
+def test_a_page_past_a_limit_is_refused(text, cause):
+    with pytest.raises(ThreadrecError, match=cause):
+        read_threads(text)

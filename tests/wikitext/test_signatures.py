@@ -1,0 +1,76 @@
+from datetime import UTC, datetime
+
+import pytest
+from talk import turns
+
+TIME = "09:05, 4 June 2019 (UTC)"
+WHEN = datetime(2019, 6, 4, 9, 5, tzinfo=UTC)
+NOTICE = '<small><span class="autosigned">— Preceding [[Wikipedia:Signatures|unsigned]] comment added by '
+
+
+@pytest.mark.parametrize(
+    ("signature", "author"),
+    [
+        ("[[user : ada_quillwort|Ada]]", "Ada quillwort"),
+        ("[[User_Talk:Ada#top|talk]]", "Ada"),
+        ("[[:en:User:Ada]]", "Ada"),
+        ("[[Special:Contribs/192.0.2.7|192.0.2.7]]", "192.0.2.7"),
+        ("[[Special:Contributions/2001:db8::0a|IP]]", "2001:DB8:0:0:0:0:0:A"),
+        ("[[User talk:&#126;2025-31-7|talk]]", "~2025-31-7"),
+        ("[[User:O&#39;Mara (alt)|x]]", "O'Mara (alt)"),
+        ("[[User:\u200eélan\u200f|élan]]", "Élan"),
+        ("[[User:ßeta]]", "ßeta"),
+        ("--'''[[User:Ada|<b>A</b>]]'''<sup>[[User talk:Ada|t]] [[WP:FERRY|f]]</sup>", "Ada"),
+        ("[[User:Ada/sig|Ada]]", None),
+        ("@[[User:Ada|Ada]]", None),
+        ("[[User:Ada|Ada]] knows far more about these boats than I do.", None),
+    ],
+)
+def test_author(signature, author):
+    (turn,) = turns(f"Yes. {signature} {TIME}")
+    assert (turn.author, turn.timestamp, turn.signed) == (author, WHEN, True)
+
+
+@pytest.mark.parametrize(
+    ("signature", "time"),
+    [
+        (f"{{{{Unsigned|Ada|{TIME}}}}}", WHEN),
+        (f"{{{{unsigned|{TIME}|Ada}}}}", WHEN),
+        (f"{{{{unsigned2|1={TIME}|2=Ada}}}}", WHEN),
+        (f"{{{{unsigned|Ada}}}} {TIME}", WHEN),
+        ("{{unsigned|Ada}}", None),
+        (f"{NOTICE}[[User:Ada|Ada]] ([[User talk:Ada|talk]]) {TIME}</span></small>", WHEN),
+        (f"{NOTICE}[[User:Ada|Ada]] ([[User talk:Ada|talk]]) </span></small>", None),
+        (f"[[User:Ada|Ada]] {{{{undated|{TIME}}}}}", WHEN),
+        (f"[[User:Ada|Ada {TIME}]]", WHEN),
+        ("[[User:Ada|Ada]] 09:05, 4 June 2019\u200e (UTC)", WHEN),
+        ("[[User:Ada|Ada]] 09:05, 2019 Jun 4", WHEN),
+        ("--[[User:Ada|Ada]]", None),
+        (f"[[User:Ada|Ada]] {TIME} [[User:Bo|Bo]] 10:00, 5 June 2019 (UTC)", WHEN),
+    ],
+)
+def test_signature_is_read_and_left_out_of_the_text(signature, time):
+    (turn,) = turns(f"It ran until 1961. {signature}")
+    assert (turn.author, turn.timestamp, turn.text) == ("Ada", time, "It ran until 1961.")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"As [[User:Bo|Bo]] said at {TIME}, it closed.",
+        f"It was archived at {TIME}.",
+        f"<!-- [[User:Bo|Bo]] {TIME} -->",
+        f"<nowiki>[[User:Bo|Bo]] {TIME}</nowiki>",
+        f"<pre>[[User:Bo|Bo]] {TIME}</pre>",
+        f"{{{{tqb|No. [[User:Bo|Bo]] {TIME}}}}}",
+        f"{{{{talkback|Bo|ts={TIME}}}}}",
+        "Ask [[User:Bo|Bo]]",
+    ],
+)
+def test_not_a_signature(line):
+    assert [turn.author for turn in turns("Look:", line, "So it is. ~Ada")] == ["Ada"]
+
+
+def test_a_cited_time_does_not_take_the_place_of_the_signature():
+    (turn,) = turns(f"As [[User:Bo|Bo]] said at {TIME}, it closed. ~Ada")
+    assert (turn.author, turn.pings) == ("Ada", ("Bo",))
