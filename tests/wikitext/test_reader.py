@@ -37,7 +37,7 @@ def test_plain_text_pings_and_quotations():
 
 
 def test_banners_belong_to_no_turn():
-    lead = "{{Talk header}}\n{{Article history\n|action1date=09:05, 4 June 2019 (UTC)\n}}\n[[Category:Ferries]]\n"
+    lead = "{{Talk header}}\n{{History\n|date=09:05, 4 June 2019 (UTC)\n}}\n[[Category:Ferries]]\n"
     assert [thread.id for thread in read_threads(lead + page("When? ~Ada"))] == ["Ferry"]
 
 
