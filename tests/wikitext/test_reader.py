@@ -83,6 +83,8 @@ def test_a_section_is_chosen_with_its_subsections():
     )
     assert [thread.id for thread in read_threads(text, section="ferry")] == ["Ferry", "Old_boats"]
     assert [thread.heading_line for thread in read_threads(text, section="Pier_2")] == [7]
+    assert [thread.id for thread in read_threads(text, section="Pier")] == ["Pier", "Pier_2"]
+    assert [thread.id for thread in read_threads(text, section="#Pier")] == ["Pier"]
     with pytest.raises(SectionNotFound, match="Harbour"):
         read_threads(text, section="Harbour")
 

@@ -27,7 +27,10 @@ class Section:
 
 
 def read_threads(text: str, language: Language | None = None, section: str | None = None) -> list[Thread]:
-    """The threads of a page, or of one section and its subsections."""
+    """The threads of a page, or of the sections with one heading and their subsections.
+
+    `#Heading`, as in a URL, is only the first of them.
+    """
     sections = read_sections(text, language or detect_language(text), section)
     return [each.thread for each in sections if each.thread]
 
@@ -43,7 +46,8 @@ def read_sections(text: str, language: Language, wanted: str | None = None) -> l
         anchor = _anchor(title, anchors)
         if chosen_level is not None and level <= chosen_level:
             chosen_level = None
-        if wanted is not None and chosen_level is None and _is_called(wanted, title, anchor, lines[0].words):
+        looking = wanted is not None and chosen_level is None and not (found and wanted.startswith("#"))
+        if looking and _is_called(wanted or "", title, anchor, lines[0].words):
             found, chosen_level = True, level or 6
         bounds = split_turns(lines)
         turn_ids = [_turn_id(turn, lines, ids) for turn in bounds]
@@ -80,17 +84,18 @@ def _by_heading(lines: list[Line]) -> Iterator[list[Line]]:
 def _anchor(title: str, taken: Counter[str]) -> str:
     """As in MediaWiki: `Title`, then `Title_2`."""
     anchor = base = title.replace(" ", "_") or _LEAD
-    while taken[anchor]:
-        taken[base] += 1
-        anchor = f"{base}_{taken[base]}"
-    taken[anchor] += 1
+    while taken[anchor.lower()]:
+        taken[base.lower()] += 1
+        anchor = f"{base}_{taken[base.lower()]}"
+    taken[anchor.lower()] += 1
     return anchor
 
 
 def _is_called(wanted: str, *names: str) -> bool:
-    return any(
-        wanted.replace("_", " ").casefold().split() == n.replace("_", " ").casefold().split() for n in names
-    )
+    def folded(name: str) -> list[str]:
+        return name.removeprefix("#").replace("_", " ").casefold().split()
+
+    return folded(wanted) in map(folded, names)
 
 
 def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
