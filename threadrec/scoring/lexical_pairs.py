@@ -6,7 +6,7 @@ column for each n-gram: one for the earlier turns, one for the later.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ class Pairs:
             earlier[at : at + step][:, self.earlier].multiply(later[at : at + step][:, self.later])
             for at in range(0, earlier.shape[0], step)
         ]
-        return sparse.csr_array(sparse.vstack(parts, format="csr"))
+        return cast("sparse.csr_array", sparse.vstack(parts, format="csr"))
 
 
 def frequent_pairs(earlier: sparse.csr_array, later: sparse.csr_array, count: int) -> Pairs:

@@ -1,0 +1,71 @@
+"""Array types, and the form in which cues reach a network."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Cues = dict[str, Array]
+"""Cues by name. A cue that needs what a thread lacks is 0."""
+
+CUE_STEPS = 32
+"""A cue is stored as a whole number of 32nds, between -4 and 4."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A row for each candidate and a column for each cue."""
+
+    names: tuple[str, ...]
+    values: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, cues: Mapping[str, Array]) -> "Table":
+        values = np.array(list(cues.values()), dtype=np.float32)
+        values *= CUE_STEPS
+        np.clip(np.rint(values, out=values), -127, 127, out=values)
+        return cls(tuple(cues), np.ascontiguousarray(values.astype(np.int8).T))
+
+    def beside(self, *others: "Table") -> "Table":
+        names = sum((other.names for other in others), self.names)
+        return Table(names, np.concatenate([self.values, *(other.values for other in others)], axis=1))
+
+    def select(self, names: tuple[str, ...]) -> NDArray[np.int8]:
+        if names == self.names:
+            return self.values
+        column = {name: number for number, name in enumerate(self.names)}
+        return np.take(self.values, [column[name] for name in names], axis=1)
+
+
+def padded(values: Any, filler: Any = 0, dtype: Any = None) -> Array:
+    """Values for each turn and then one for "no turn", which index -1 finds."""
+    values = np.asarray(values, dtype)
+    result = np.empty(len(values) + 1, values.dtype)
+    result[:-1] = values
+    result[-1] = filler
+    return result
+
+
+def steps_within(lengths: Array) -> Array:
+    """0, 1, 2... starting again for each of the runs whose lengths are given."""
+    ends = np.cumsum(lengths)
+    steps: Array = np.arange(ends[-1] if len(ends) else 0) - np.repeat(ends - lengths, lengths)
+    return steps
+
+
+def run_starts(values: Array) -> Array:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def look_up(keys: Array, wanted: Array) -> Array:
+    """The position of each wanted value among the sorted keys, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)

@@ -1,0 +1,1 @@
+"""The cues. Each is named `group.what`. A released cue never changes meaning: add a new one instead."""

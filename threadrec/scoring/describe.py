@@ -1,0 +1,81 @@
+"""Threads to candidates, and to the cues that indentation has no part in."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from threadrec.discussion import Thread
+from threadrec.scoring.arrays import Array, Cues, Table
+from threadrec.scoring.batch import Batch, Candidates
+from threadrec.scoring.cues import order, overlap, wording
+from threadrec.scoring.lexicon import Lexicon, rarity_by_size
+from threadrec.scoring.names import Mentions
+from threadrec.scoring.pair_classifier import Ends, PairClassifier
+from threadrec.scoring.words import Words
+
+_TURNS_AT_ONCE = 1000
+
+
+class Description:
+    """What the turns of a batch say, and who wrote them when. It never looks at indentation."""
+
+    def __init__(self, threads: Sequence[Thread], lexicon: Lexicon) -> None:
+        self.batch = batch = Batch(threads)
+        known = [lexicon.knows(thread.language) for thread in threads]
+        self.known = np.array([*known, False])[batch.thread]
+        """For each turn, whether it is in the model's language."""
+        self.words = words = Words.of(batch.turns, measure=not all(known))
+        self.rarity = lexicon.rarity(words.hash)
+        if not all(known):
+            self.rarity = np.where(self.known[words.turn], self.rarity, rarity_by_size(words.size))
+        self.mentions = Mentions(batch, words, self.rarity)
+
+    @cached_property
+    def rows(self) -> Candidates:
+        batch, addressee = self.batch, self.mentions.addressee
+        to_writer, by_addressee = batch.latest(addressee, batch.author), batch.latest(batch.author, addressee)
+        return Candidates.of(batch, [batch.first, batch.own_previous, to_writer, by_addressee])
+
+    @cached_property
+    def ends(self) -> Ends:
+        return Ends.of(self.words, self.mentions.names)
+
+    def table(self, classifier: PairClassifier) -> Table:
+        batch, rows, mentions = self.batch, self.rows, self.mentions
+        pairs = Table.of(
+            order.pair_cues(batch, rows, mentions)
+            | overlap.pair_cues(batch, rows, self.words, self.rarity)
+            | _lexical_cues(rows, classifier.logits(self.ends, rows) * self.known[rows.turn])
+        )
+        turns = Table.of(order.turn_cues(batch, mentions) | wording.turn_cues(batch, self.words, self.known))
+        turns.values[-1] = 0
+        return pairs.beside(
+            Table(turns.names, np.take(turns.values, rows.turn, axis=0)),
+            Table(_of_candidate(turns.names), np.take(turns.values, rows.parent, axis=0)),
+        )
+
+
+def _lexical_cues(rows: Candidates, logits: Array) -> Cues:
+    first_row = rows.starts[rows.turn]
+    with_previous = logits[np.minimum(first_row + 1, len(rows) - 1)] * (rows.highest(rows.distance) > 0)
+    return {
+        "pairs.score": logits * rows.real / 2,
+        "pairs.with_previous": with_previous / 2,
+        "pairs.with_none": logits[first_row] / 2,
+    }
+
+
+@cache
+def _of_candidate(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{name} (candidate)" for name in names)
+
+
+def batches(threads: Sequence[Thread]) -> Iterator[slice]:
+    """Runs of threads that are big enough to repay numpy's overhead, and small enough for the cache."""
+    start = turns = 0
+    for end, thread in enumerate(threads, 1):
+        turns += len(thread.turns)
+        if turns >= _TURNS_AT_ONCE or end == len(threads):
+            yield slice(start, end)
+            start, turns = end, 0

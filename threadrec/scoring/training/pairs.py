@@ -1,0 +1,88 @@
+"""Fitting the lexical-pair classifier: does a turn answer the one directly above it, or none?"""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from threadrec.scoring.adjacency import reliable_pairs
+from threadrec.scoring.arrays import Array
+from threadrec.scoring.describe import Description
+from threadrec.scoring.lexical_pairs import frequent_pairs, ngram_matrix
+from threadrec.scoring.lexicon import Lexicon
+from threadrec.scoring.names import WHOLE, aliases
+from threadrec.scoring.pair_classifier import MOST_PAIRS, NOTHING, PAIR_STEPS, PairClassifier
+from threadrec.scoring.training.examples import Example, in_batches
+from threadrec.scoring.words import hashes
+
+STRENGTH = 0.02
+_MOST_EXAMPLES = 150_000
+_ORDINARY_WORD = 0.45
+
+
+class PairExamples:
+    """Pairs of turns as n-grams, with whether the second answers the first."""
+
+    def __init__(self, examples: Sequence[Example], lexicon: Lexicon, seed: int) -> None:
+        examples = [example for example in examples if lexicon.knows(example.thread.language)]
+        closing, opening, labels, folds = [], [], [], []
+        for part, threads in in_batches(examples):
+            ends, first = Description(threads, lexicon).ends, 0
+            for example in part:
+                for earlier, later, label in _pairs(example):
+                    closing.append(ends.closing[-1 if earlier is None else first + earlier])
+                    opening.append(ends.opening[first + later])
+                    labels.append(label)
+                    folds.append(example.fold)
+                first += len(example.targets)
+        kept = np.sort(np.random.default_rng(seed).permutation(len(labels))[:_MOST_EXAMPLES])
+        barred = {NOTHING, *_names(examples, lexicon).tolist()}
+        self._earlier, self._closing = ngram_matrix(_without(barred, (closing[at] for at in kept)))
+        self._later, self._opening = ngram_matrix(_without(barred, (opening[at] for at in kept)))
+        self.labels, self._folds = np.array(labels, bool)[kept], np.array(folds)[kept]
+
+    def fit(self, held_out: int | None = None) -> PairClassifier:
+        chosen = np.flatnonzero(self._folds != held_out)
+        earlier, later, labels = self._earlier[chosen], self._later[chosen], self.labels[chosen]
+        if labels.all() or not labels.any():
+            return PairClassifier.empty()
+        pairs = frequent_pairs(earlier, later, MOST_PAIRS)
+        # The pair of n-grams that every turn has serves as the intercept.
+        learner = LogisticRegression(C=STRENGTH, fit_intercept=False, max_iter=100)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            learner.fit(pairs.features(earlier, later), labels)
+        return PairClassifier(
+            np.array(self._closing, np.uint32)[pairs.earlier],
+            np.array(self._opening, np.uint32)[pairs.later],
+            np.rint(learner.coef_[0] * PAIR_STEPS).astype(np.int16),
+        )
+
+
+def _pairs(example: Example) -> Iterator[tuple[int | None, int, bool]]:
+    if not any(example.targets):
+        # Indentation vouches for these pairs, and a thread's first turn answers none.
+        reliable = list(reliable_pairs(example.thread))
+        yield from ((pair.earlier, pair.later, pair.adjacent) for pair in reliable)
+        yield from ((None, pair.later, False) for pair in reliable if pair.adjacent)
+        if reliable:
+            yield None, 0, True
+    for turn, targets in enumerate(example.targets):
+        if targets:
+            likely = [parent for parent, weight in targets if weight > 0.5]
+            yield None, turn, None in likely
+            if turn > 1 or len(example.targets) == 2:
+                yield turn - 1, turn, turn - 1 in likely
+
+
+def _names(examples: Sequence[Example], lexicon: Lexicon) -> Array:
+    """The hashes of authors' names, but for those that are ordinary words."""
+    authors = {turn.author for example in examples for turn in example.thread.turns if turn.author}
+    names = hashes([word for author in authors for word, kind in aliases(author).items() if kind == WHOLE])
+    rare: Array = names[lexicon.rarity(names) > _ORDINARY_WORD]
+    return rare
+
+
+def _without(barred: set[int], turns: Iterable[Array]) -> Iterator[list[int]]:
+    return ([ngram for ngram in ngrams.tolist() if ngram not in barred] for ngrams in turns)
