@@ -1,0 +1,77 @@
+import os
+import time
+
+import pytest
+from batch.invented import long_dump, run
+
+from threadrec.batch.workers import Workers
+from threadrec.errors import ThreadrecError
+
+
+def process_id(task):
+    return os.getpid()
+
+
+def slept(seconds):
+    time.sleep(seconds)
+    return seconds
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, processes=True, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.fixture
+def dumps(tmp_path, monkeypatch):
+    """Named relative to a folder that the workers are not in."""
+    monkeypatch.chdir(tmp_path)
+    for number, pages in enumerate((260, 5, 20)):
+        (tmp_path / f"{number}.xml").write_bytes(long_dump(pages, 1000 * number))
+    return ["0.xml", "1.xml", "2.xml"]
+
+
+def test_results_keep_their_order_and_little_is_read_ahead():
+    taken = []
+    tasks = (taken.append(number) or -number for number in range(200))
+    for number, result in enumerate(Workers(2).map(abs, tasks)):
+        assert result == number
+        assert len(taken) <= number + 12
+
+
+def test_by_default_little_work_stays_in_this_process(monkeypatch):
+    monkeypatch.setattr("threadrec.batch.workers.cores", lambda: 2)
+    assert set(Workers(None).map(process_id, range(2))) == {os.getpid()}
+    assert os.getpid() not in set(Workers(None).map(process_id, range(10)))
+
+
+def test_a_slow_task_does_not_change_the_order():
+    assert list(Workers(2).map(slept, [0.2, 0, 0.01, 0.02])) == [0.2, 0, 0.01, 0.02]
+
+
+def test_a_worker_that_dies_is_an_error():
+    with pytest.raises(ThreadrecError, match="a worker process died"):
+        list(Workers(2).map(os._exit, [1, 1, 1]))
+
+
+def test_a_pool_and_a_cluster_print_what_one_process_does(dumps, scheduler):
+    alone = run("export", "--jobs", 1, *dumps)
+    assert alone.stdout.count("\n") == 3 * 285
+    for options in (["--jobs", 2], ["--scheduler", scheduler]):
+        done = run("export", *options, *dumps)
+        assert (done.exit_code, done.stdout, done.stderr) == (0, alone.stdout, alone.stderr)
+    here, there = (run("fix-indent", "--check", *how, dumps[2]) for how in ([], ["--scheduler", scheduler]))
+    assert (there.exit_code, there.stderr) == (1, here.stderr)
+
+
+def test_on_a_cluster_each_worker_reads_its_own_dump(dumps, scheduler, tmp_path, monkeypatch):
+    assert run("export", "--jobs", 1, "--shards", "here", *dumps).exit_code == 0
+    monkeypatch.delattr("threadrec.sources.dumps.read_dump")
+    assert run("export", "--scheduler", scheduler, "--shards", "there", *dumps).exit_code == 0
+    here, there = (
+        {f.name: f.read_bytes() for f in (tmp_path / n).glob("*.json*")} for n in ("here", "there")
+    )
+    assert len(here) == 4 and here == there
