@@ -19,7 +19,7 @@ def run(*args):
 def test_the_sample_runs_out_of_the_box(cli):
     result = cli("evaluate", LABELS)
     assert result.returncode == 0
-    assert result.stdout.count(b"36 turns, 9 threads, 4 articles") == 4
+    assert result.stdout.count(b"38 turns, 9 threads, 4 articles") == 4
     assert result.stderr.decode().splitlines() == [
         "warning: with only 4 articles the intervals are rough, and likely too narrow"
     ]
@@ -39,7 +39,7 @@ def test_json_has_every_setting_and_system_and_errors_when_asked():
             "lexical-pairs",
         ]
         assert len(setting.pop("errors")) == round(
-            36 * (1 - setting["systems"]["model"]["acceptable"]["value"])
+            38 * (1 - setting["systems"]["model"]["acceptable"]["value"])
         )
         assert setting == plain["settings"][name]
 
@@ -73,7 +73,7 @@ def test_a_model_scored_on_its_own_articles_draws_a_warning_and_cv_does_not(tmp_
     crossed = run("evaluate", "--setting", "flat", "--cv", 2, "--json", LABELS)
     assert "trained on" not in crossed.stderr
     report = json.loads(crossed.stdout)
-    assert (report["folds"], report["settings"]["flat"]["turns"]) == (2, 36)
+    assert (report["folds"], report["settings"]["flat"]["turns"]) == (2, 38)
 
 
 def test_the_text_of_errors_cannot_drive_the_terminal(tmp_path):

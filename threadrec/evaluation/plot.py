@@ -22,6 +22,7 @@ _STYLES = dict(
     zip(SETTINGS, [("#0072B2", "o"), ("#009E73", "s"), ("#E69F00", "^"), ("#CC79A7", "v")], strict=True)
 )
 _MOVES = ("#D55E00", "D")
+_LEAST_SHARE_JOINED = 0.01
 _WITHOUT_DATE = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -55,8 +56,8 @@ def figure(report: Report) -> Figure:
     parents, *flags, calibration = drawing.subplots(1, panels)
     calibration.plot([0, 1], [0, 1], color="0.6", linestyle="--", linewidth=1)
     for name, setting in report.settings.items():
-        _curve(parents, setting.curve, SETTINGS[name], _STYLES[name])
-        _reliability(calibration, setting.calibration, SETTINGS[name], _STYLES[name])
+        _curve(parents, setting.curve, name, _STYLES[name])
+        _reliability(calibration, setting.calibration, name, _STYLES[name])
     parents.set(
         title="Parents, as the least confidence varies", xlabel="Recall", ylabel="Precision", xlim=(0, 1)
     )
@@ -69,14 +70,14 @@ def figure(report: Report) -> Figure:
     )
     if indentation:
         (axes,) = flags
-        _curve(axes, indentation.flag_curve, "Any least confidence", _MOVES)
+        _curve(axes, indentation.flag_curve, "as the least confidence varies", _MOVES)
         recall, precision = indentation.flag_recall.value, indentation.flag_precision.value
         if recall is not None and precision is not None:
-            axes.plot(recall, precision, "k*", markersize=12, label="As flagged")
+            axes.plot(recall, precision, "k*", markersize=12, label="as flagged")
         axes.set(
             title="Misindentation flags", xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02)
         )
-        _reliability(calibration, indentation.move_calibration, "Moves alone", _MOVES)
+        _reliability(calibration, indentation.move_calibration, "moves alone", _MOVES)
     for axes in drawing.axes:
         axes.grid(color="0.9")
         axes.set_axisbelow(True)
@@ -94,8 +95,23 @@ def _reliability(axes: Axes, calibration: Calibration, label: str, style: tuple[
     if calibration.error is None:
         return
     colour, marker = style
-    across, up = [each.confidence for each in calibration.bins], [each.accuracy for each in calibration.bins]
-    label = f"{label} (error {calibration.error:.3f})"
-    axes.plot(across, up, color=colour, marker=marker, markersize=3, linewidth=1, label=label)
-    areas = [200 * each.count / calibration.count for each in calibration.bins]
-    axes.scatter(across, up, s=areas, color=colour, marker=marker, alpha=0.7, clip_on=False)
+    # A bin of a few turns is mostly noise, so it gets a mark but does not bend the line.
+    joined = [each for each in calibration.bins if each.count >= calibration.count * _LEAST_SHARE_JOINED]
+    axes.plot(
+        [each.confidence for each in joined],
+        [each.accuracy for each in joined],
+        color=colour,
+        marker=marker,
+        markersize=3,
+        linewidth=1,
+        label=f"{label} (error {calibration.error:.3f})",
+    )
+    axes.scatter(
+        [each.confidence for each in calibration.bins],
+        [each.accuracy for each in calibration.bins],
+        s=[4 + 200 * each.count / calibration.count for each in calibration.bins],
+        color=colour,
+        marker=marker,
+        alpha=0.7,
+        clip_on=False,
+    )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from threadrec.evaluation.predictions import MODEL
+from threadrec.evaluation.predictions import AS_WRITTEN, MODEL
 from threadrec.evaluation.report import Accuracy, IndentationReport, Quoted, Report, SettingReport
-from threadrec.evaluation.settings import SETTINGS
+from threadrec.evaluation.settings import INDENTED, SETTINGS
 from threadrec.evaluation.statistics import Calibration, Estimate
 from threadrec.export.labels import one_line, shortened
 
@@ -15,6 +15,8 @@ _TEXT_WIDTH = 300
 
 def tables(report: Report) -> Iterator[str]:
     yield "Figures are percentages, with 95% intervals by bootstrap over articles."
+    if any(name != INDENTED and each.systems[AS_WRITTEN] for name, each in report.settings.items()):
+        yield 'In the flattened settings, only "as written" sees the indentation.'
     if report.folds:
         yield f"Each of {report.folds} folds of articles is scored by a model trained on the others."
     if report.missed:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadrec.errors import ThreadrecError
@@ -82,6 +83,8 @@ def _from_words(value: str, day_first: bool) -> datetime:
 
     value = _DAY_AND_MONTH.sub(year_first, value).replace("(UTC)", "UTC")
     value = _NAMED_OFFSET.sub("", value)  # dateutil would read UTC+2 as POSIX does, two hours west
+    with suppress(ValueError):
+        return datetime.fromisoformat(value)  # many times quicker, and enough for most spreadsheets
     # A part that is missing comes from the default, so two defaults expose it.
     first, second = (
         parser.parse(value, default=default, tzinfos=offset)
