@@ -79,7 +79,7 @@ def edit_summary(repair: Repair, section: str | None, addition: str | None) -> s
     summary = f"Repair indentation with threadrec: {rules}" + (f"; {addition}" if addition else "")
     # A heading that the wiki would read as markup is left out, and a long one must not crowd out the rules.
     if section and len(section) <= 200 and not any(mark in section for mark in ("*/", "[[", "]]", "\n")):
-        summary = f"/* {section.replace('_', ' ')} */ {summary}"
+        summary = f"/* {section.removeprefix('#').replace('_', ' ')} */ {summary}"
     return summary[:_LONGEST_SUMMARY]
 
 

@@ -94,7 +94,8 @@ class Wiki:
                 revision_id=revision["revid"],
             )
             anchor = (unquote(anchor) if key else anchor) or redirect_anchor
-            return replace(fetched, section=self._section(anchor.partition(":~:")[0], fetched))
+            section = self._section(anchor.partition(":~:")[0], fetched)
+            return replace(fetched, section=section and f"#{section}")
 
     def _without_permanent_link(self, key: dict[str, str]) -> dict[str, str]:
         name, _, number = key.get("titles", "").partition(":")[2].partition("/")
