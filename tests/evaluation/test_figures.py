@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 import pytest
-from evaluation.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in
+from evaluation.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in, signed
 
 from threadrec.discussion import Thread, Turn
 from threadrec.evaluation.baselines import most_similar
@@ -12,6 +12,7 @@ from threadrec.evaluation.report import Shifts
 from threadrec.evaluation.run import evaluate
 from threadrec.evaluation.statistics import McNemar
 from threadrec.evaluation.tables import error_list, tables
+from threadrec.indent.repair import repair
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +82,19 @@ def test_a_flag_can_be_right_and_its_parent_wrong(tmp_path):
     found = evaluate(gold_in(tmp_path), model, settings=["indented"]).indentation
     shares = (found.flag_precision, found.flag_parent_precision, found.flag_recall, found.repaired)
     assert [share.value for share in shares] == [2 / 3, 1 / 3, 1, 1 / 2]
+
+
+@pytest.mark.parametrize(("confidence", "flagged"), [(0.6, 0), (0.9, 1)])
+def test_a_parent_that_cannot_be_shown_is_flagged_only_when_confident(tmp_path, confidence, flagged):
+    answers = {
+        "pears are green": ("apples are red", 0.95),
+        "green pears indeed": ("apples are red", 0.95),
+        "red apples yes": ("pears are green", confidence),
+    }
+    gold = gold_in(tmp_path, labels=LABELS[:1])
+    report = evaluate(gold, ScriptedModel(answers=answers), settings=["indented"])
+    findings = repair(signed(PAGES["A"]), ScriptedModel(answers=answers).scorer()).findings
+    assert report.indentation.counts["flagged"] == len(findings) == flagged
 
 
 def test_a_higher_threshold_flags_but_moves_nothing(tmp_path):

@@ -68,7 +68,7 @@ def test_pages_and_labels_may_be_saved_in_any_form(tmp_path):
         ({3: None, (2, 4): [3]}, "turn 4: overlaps the comment that ends at line 3"),
         ({3: None, (2, 3): None}, "turn 3: appears twice"),
         ({(4, 3): None}, 'turn 3: "first_line" is 4'),
-        ({2: None, 3: ["2"]}, "turn 3: \"parents\" must be a whole number, not '2'"),
+        ({2: None, 3: [2.5]}, 'turn 3: "parents" must be a whole number, not 2.5'),
         ({0: None}, 'comment 1 needs a "last_line"'),
     ],
 )
@@ -77,6 +77,16 @@ def test_bad_labels_name_the_file_line_and_turn(tmp_path, comments, message):
     with pytest.raises(ThreadrecError) as caught:
         load_gold(path)
     assert str(caught.value).startswith(f"{path}:2: {message}")
+
+
+def test_line_numbers_may_be_text_or_have_a_point(tmp_path):
+    gold = gold_in(tmp_path, labels=[("A", {2.0: None, "3": ["2"], 4: [3.0]})])
+    assert gold.labelled[0].parents == ((), (0,), (1,), ())
+
+
+def test_a_page_is_found_under_its_exact_name_and_its_article_is_normalised(tmp_path):
+    name = "Zoe\u0308\xa0M"
+    assert gold_in(tmp_path, {name: PAGES["A"]}, [(name, {2: None, 3: [2]})]).labelled[0].group == "Zoë M"
 
 
 def test_a_missing_page_names_the_label_that_wants_it(tmp_path):

@@ -34,13 +34,13 @@ def read_labels(
     first_seen: dict[str, tuple[str, str]] = {}
     for line, record in lines:
         place = f"{path}:{line}"
-        page = records.name(record, "page", place)
-        if page is None or "\0" in page or "comments" not in record:
+        page = records.field(record, "page", str, place, "")
+        if not page or "\0" in page or "comments" not in record:
             raise ThreadrecError(f'{place}: a line of labels needs a "page" and its "comments"')
         first_seen.setdefault(page, (place, records.name(record, "article", place) or page))
         comments[page] += _comments(records.objects(record, "comments", place), place)
     for page, (place, article) in first_seen.items():
-        source = path.parent / page
+        source = path.parent / page.replace("\\", "/")
         try:
             with open_binary(source) as stream:
                 opened = decode_page(read_page_bytes(stream, str(source)), str(source), lang=lang)

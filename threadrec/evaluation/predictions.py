@@ -9,8 +9,8 @@ from threadrec.evaluation import baselines
 from threadrec.evaluation.baselines import Parents
 from threadrec.evaluation.settings import INDENTED, Shown, show
 from threadrec.indent.parents import LIKELY
-from threadrec.indent.plan import planned_parents, proposals
-from threadrec.scoring.scorer import Scorer
+from threadrec.indent.plan import plan, planned_parents, proposals
+from threadrec.scoring.scorer import Scorer, Scores
 from threadrec.tree import link_all
 
 MODEL = "model"
@@ -60,7 +60,7 @@ def predict(
             flagged: frozenset[int] = frozenset()
             planned: tuple[int | None, ...] = ()
             if shown.thread.indented:
-                flagged = frozenset(proposals(shown.thread, scored, min(threshold, LIKELY), include_closed))
+                flagged = _flagged(shown.thread, scored, threshold, include_closed)
                 planned = planned_parents(shown.thread, scored, threshold, include_closed)
             yield Prediction(
                 parents=shown.restore(tree.parents),
@@ -73,6 +73,13 @@ def predict(
                 planned=planned,
             )
         advance(len(batch))
+
+
+def _flagged(thread: Thread, scores: Scores, threshold: float, include_closed: bool) -> frozenset[int]:
+    """As in a repair, a parent that no indentation can show is flagged only when the model is confident."""
+    likely = proposals(thread, scores, min(threshold, LIKELY), include_closed)
+    confident = proposals(thread, scores, max(threshold, LIKELY), include_closed)
+    return frozenset(plan(thread, likely).keys() | confident.keys())
 
 
 def _batches(threads: Sequence[Shown]) -> Iterator[list[Shown]]:

@@ -15,6 +15,7 @@ _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a li
 # Files that were joined keep their byte order marks, and DOS tools end a file with Ctrl-Z.
 _BETWEEN_RECORDS = re.compile(r"[\s\ufeff\x1a]*")
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,15}(\.0+)?")  # also as other programs write it: 5.0, "5"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?")
 
@@ -69,13 +70,15 @@ def plain_text(text: str) -> str:
 
 def normalised(name: str) -> str:
     """Names that look the same are the same."""
-    return unicodedata.normalize("NFC", name.strip())
+    return unicodedata.normalize("NFC", name.replace("\xa0", " ").strip())
 
 
 def field(record: dict[str, Any], key: str, kind: type[Value], place: str, default: Value) -> Value:
     value = record.get(key)
     if value is None:
         return default
+    if kind is int and _WHOLE_NUMBER.fullmatch(str(value)):
+        value = int(float(value))
     if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         raise ThreadrecError(f'{place}: "{key}" must be {_KINDS[kind]}, not {shown(value)}')
     return value
