@@ -105,7 +105,7 @@ def many_dumps(tmp_path_factory):
     return files, run(*EXPORT, *files).stdout_bytes
 
 
-@pytest.mark.parametrize("stop", ["ctrl-c", "kill", "full disk"])
+@pytest.mark.parametrize("stop", ["ctrl-c", "terminate", "kill", "full disk"])
 def test_a_real_process_resumes(many_dumps, tmp_path, stop):
     (files, whole), folder = many_dumps, tmp_path / "rows"
 
@@ -122,12 +122,13 @@ def test_a_real_process_resumes(many_dumps, tmp_path, stop):
             time.sleep(0.002)
         if stop == "ctrl-c":
             os.killpg(process.pid, signal.SIGINT)
-        elif stop == "kill":
-            process.kill()
+        elif stop in ("terminate", "kill"):
+            getattr(process, stop)()
         # The workers hold the pipe too, so this also shows that none outlives the run.
         errors = process.communicate(timeout=60)[1].decode()
-    assert process.returncode == {"ctrl-c": 130, "kill": -9, "full disk": 2}[stop]
+    assert process.returncode == {"ctrl-c": 130, "terminate": 143, "kill": -9, "full disk": 2}[stop]
     assert "Traceback" not in errors
+    assert stop == "kill" or not list(folder.rglob(".threadrec-*"))
     assert 0 < len(joined(folder)) < len(whole) and whole.startswith(joined(folder))
     assert "from an earlier run" in sharded(folder, *files).stderr
     assert joined(folder) == whole

@@ -1,4 +1,6 @@
 import os
+import socket
+import sys
 import time
 
 import pytest
@@ -75,3 +77,26 @@ def test_on_a_cluster_each_worker_reads_its_own_dump(dumps, scheduler, tmp_path,
         {f.name: f.read_bytes() for f in (tmp_path / n).glob("*.json*")} for n in ("here", "there")
     )
     assert len(here) == 4 and here == there
+
+
+def test_a_worker_with_another_version_is_refused(scheduler, tmp_path):
+    from distributed import Client
+
+    (tmp_path / "threadrec-0.0.1.dist-info").mkdir()
+    (tmp_path / "threadrec-0.0.1.dist-info" / "METADATA").write_text("Name: threadrec\nVersion: 0.0.1\n")
+    with Client(scheduler, set_as_default=False) as client:
+        client.run(lambda folder: sys.path.insert(0, folder), str(tmp_path))
+        try:
+            with pytest.raises(ThreadrecError, match=r"needs threadrec .*, and has 0\.0\.1"):
+                list(Workers(scheduler=scheduler).map(abs, [1]))
+        finally:
+            client.run(lambda: sys.path.pop(0))
+
+
+def test_a_missing_scheduler_is_an_error(monkeypatch):
+    pytest.importorskip("distributed", reason="the dask extra is not installed")
+    monkeypatch.setattr("threadrec.batch.workers._CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(ThreadrecError, match="no dask scheduler answers"):
+            list(Workers(scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}").map(abs, [1]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from threadrec.scoring.scorer import Scorer
 
 Readable = Page | Discussion
+
+# Scores take far more memory than trees, so those of a huge page are not all held together.
+_TURNS_SCORED_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +66,7 @@ class ExportJob:
     """Whether to return JSON lines, or the trees."""
 
     def run(self, items: Sequence[Readable]) -> list[Result]:
-        """All the threads go to the scorer in one call, whose fixed cost outweighs a small page's."""
+        """Pages are scored together, since the fixed cost of a call outweighs that of a small page."""
         read = [self._read(item) for item in items]
         trees = iter(self._link([thread for each in read if isinstance(each, list) for thread in each]))
         return [
@@ -88,7 +91,8 @@ class ExportJob:
             return [written_tree(thread) for thread in threads]
         from threadrec.tree import link_all
 
-        return link_all(threads, self.scoring.load().score(threads))
+        scorer = self.scoring.load()
+        return [tree for group in _groups(threads) for tree in link_all(group, scorer.score(group))]
 
     def _result(self, item: Readable, trees: list[ReplyTree]) -> Result:
         source = item.source if isinstance(item, Page) else {}
@@ -151,6 +155,18 @@ class RepairJob:
 
 
 Job = ExportJob | RepairJob
+
+
+def _groups(threads: Sequence[Thread]) -> Iterator[list[Thread]]:
+    group: list[Thread] = []
+    turns = 0
+    for thread in threads:
+        if group and turns + len(thread.turns) > _TURNS_SCORED_AT_ONCE:
+            yield group
+            group, turns = [], 0
+        group.append(thread)
+        turns += len(thread.turns)
+    yield group
 
 
 def needs_model(options: Options) -> bool:

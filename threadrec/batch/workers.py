@@ -114,7 +114,18 @@ def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], in
 
     try:
         with client:
+            _check_versions(client, address)
             # Asked each time, since workers may join while the run goes on.
             yield submit, lambda: max(1, sum(client.nthreads().values()))
     except (dask.KilledWorker, CancelledError, dask.comm.CommClosedError) as error:
         raise ThreadrecError(f"{address}: the cluster lost the work ({error})") from None
+
+
+def _check_versions(client: Any, address: str) -> None:
+    from importlib.metadata import version
+
+    ours = version("threadrec")
+    for worker, theirs in client.run(version, "threadrec", on_error="return").items():
+        if theirs != ours:
+            found = theirs if isinstance(theirs, str) else "none"
+            raise ThreadrecError(f"{address}: the worker {worker} needs threadrec {ours}, and has {found}")

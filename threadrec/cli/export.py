@@ -144,7 +144,8 @@ def _write(run: Run, summary: Summary, view: formats.View, output: Path | None) 
     from threadrec.sources.files import replacing
 
     def results() -> Iterator[Result]:
-        for result in reporting.results(run):
+        # Output that scrolls by is progress enough, and a bar would be mixed into it.
+        for result in reporting.results(run, bar=bool(output) or not sys.stdout.isatty()):
             summary.add(result)
             yield result
         if summary.is_empty and reporting.exit_code(summary):  # Leave an earlier export in place.

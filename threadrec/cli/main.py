@@ -3,7 +3,11 @@
 import importlib
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -33,7 +37,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         try:
             try:
-                super().invoke(ctx)
+                with _orderly_termination():
+                    super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except BrokenPipeError:
@@ -56,6 +61,19 @@ class Commands(click.Group):
 
             terminal.error(f"a bug in threadrec; please report it\n{traceback.format_exc()}")
             ctx.exit(EXIT_ERROR)
+
+
+@contextmanager
+def _orderly_termination() -> Iterator[None]:
+    """Unwind on SIGTERM, as on Ctrl-C, so that no draft of a file is left behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _discard_output() -> None:

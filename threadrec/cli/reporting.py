@@ -22,9 +22,9 @@ def tune_process() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
-def results(run: Run) -> Iterator[Result]:
+def results(run: Run, *, bar: bool = True) -> Iterator[Result]:
     """Each result in order, under a progress bar."""
-    with terminal.progress("reading", run.size or None, "B") as advance:
+    with terminal.progress("reading", run.size or None, "B", shown=bar) as advance:
         for place, batch in run.results(run.batches()):
             yield from batch
             advance(place.size)

@@ -63,9 +63,11 @@ def count(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int | None = None, unit: str = "it") -> Iterator[Callable[[int], object]]:
+def progress(
+    label: str, total: int | None = None, unit: str = "it", *, shown: bool = True
+) -> Iterator[Callable[[int], object]]:
     """Yields `advance(steps)`. The bar shows only on a terminal, and only once the work has proved long."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield lambda steps: None
         return
     from tqdm import tqdm
