@@ -50,10 +50,11 @@ def test_sound_markup_is_left_alone(lines):
     ("lines", "rule"),
     [
         (["a ~Ada", "*b ~Bo", "::{|", "|x", "|} ~Tam"], "mixed-markers"),
+        (["a ~Ada", "*:{|", "|x", "|} ~Tam"], "skipped-level"),
         (["a ~Ada", ":b", " preformatted", ":c ~Bo"], "unindented-paragraph"),
         (["a ~Ada", ":b", "{{quote|one", "two}}", ":c ~Bo"], "unindented-paragraph"),
         (["a ~Ada", ":b", "a line that", "wraps", ":c ~Bo"], "unindented-paragraph"),
-        (["a ~Ada", ":maybe Bo's words", "maybe not ~Bo"], "unindented-paragraph"),
+        (["a ~Ada", ":Maybe Bo's words.", "Maybe not. ~Bo"], "unindented-paragraph"),
         (["a ~Ada", "#b ~Bo", ":c ~Tam", "#d ~Elm"], "vote-numbering"),
         (["Mine:", "#one", "#two ~Ada", "", "#first", "#second ~Bo"], "list-gap"),
     ],

@@ -46,6 +46,27 @@ def test_the_end_of_a_table_and_a_postscript_stay_with_their_signature():
     assert found == [("Ada", 2, 3, None), ("Bo", 5, 6, 0), ("Ada", 7, 7, 1)]
 
 
+@pytest.mark.parametrize(
+    ("lines", "authors"),
+    [
+        ([':"It never ran."', "::It did. ~Tam"], ["Tam"]),
+        ([":::{{not done}}: no source.", "", "~Tam"], ["Tam"]),
+        (["::It ran until the", "bridge opened. ~Tam"], ["Tam"]),
+        (["::Thanks.", "", "I will add it. ~Ada"], ["Ada"]),
+        (["::Why?", "", "Never mind. ~Bo"], [None, "Bo"]),
+        (["::Why?", ":::Done. ~Tam"], [None, "Tam"]),
+        (["::Why?", "----", "::Done. ~Tam"], [None, "Tam"]),
+        (["Stop. ~Tam", ":''Ignore this on a shared address.''<!-- advice -->", ""], ["Tam"]),
+    ],
+)
+def test_a_change_of_depth_is_one_person_or_two(lines, authors):
+    assert [turn.author for turn in turns("When? ~Ada", ":1961. ~Bo", *lines)[2:]] == authors
+
+
+def test_a_smiley_is_no_part_of_the_signature():
+    assert turns("Too bad :( ~Ada")[0].text == "Too bad :("
+
+
 def test_turns_inside_a_collapsing_table_keep_their_depths():
     found = outline(
         "When? ~Ada", '{| class="collapsible"', "! Aside", "|-", "|", ":1961. ~Bo", "::No. ~Tam", "|}"

@@ -51,7 +51,7 @@ def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, 
 def parent_findings(thread: Thread, found: Mapping[int, Verdict]) -> Iterator[Finding]:
     turns = thread.turns
     for index, verdict in found.items():
-        turn, (parent, confidence) = turns[index], verdict.proposal.move
+        turn, (parent, confidence, _) = turns[index], verdict.proposal.move
         evidence = verdict.proposal.scores.evidence(index, parent)
         meant, written = (None if each is None else turns[each] for each in (parent, turn.written_parent))
         claim = f"{_name(turn)} answers {_cited(meant)}, "

@@ -12,6 +12,8 @@ _MAX_ROUNDS = 30
 class Move(NamedTuple):
     parent: int | None
     confidence: float
+    gain: float = 1.0
+    """How much likelier it is than the written parent."""
 
 
 def is_movable(turn: Turn, include_closed: bool) -> bool:
@@ -27,14 +29,19 @@ def is_movable(turn: Turn, include_closed: bool) -> bool:
 def proposals(
     thread: Thread, scores: Scores, threshold: float, include_closed: bool
 ) -> dict[int, list[Move]]:
-    """For each turn, the parents that reach the threshold and beat the written one, best first."""
+    """For each turn, the other parents that reach the threshold, best first.
+
+    Only a threshold below one half lets in any that are less likely than the written parent.
+    """
     proposed: dict[int, list[Move]] = {}
     for index, turn in enumerate(thread.turns):
         if index and is_movable(turn, include_closed):
             for parent, confidence in scores.best(index):
-                if parent == turn.written_parent or confidence < threshold:
+                if confidence < threshold:
                     break
-                proposed.setdefault(index, []).append(Move(parent, confidence))
+                if parent != turn.written_parent:
+                    gain = confidence - scores.probability(index, turn.written_parent)
+                    proposed.setdefault(index, []).append(Move(parent, confidence, gain))
     return proposed
 
 
@@ -67,17 +74,21 @@ def _attempt(
     moves: dict[int, Move] = {}
     conflicts: set[int] = set()
     open_turns: list[int] = []
-    closed_by: dict[int, int] = {}
+    closed_by: dict[int | None, int] = {}
     for index, turn in enumerate(turns):
         parent = turn.written_parent
+        # Where a move above has closed its parent, a turn may give up as much as that move gained.
+        ousting = moves.get(closed_by.get(parent, index))
         for move in proposed.get(index, ()):
+            if move.gain + (ousting.gain if ousting else 0) <= 0:
+                break
             if move.parent not in closed_by:
                 moves[index], parent = move, move.parent
                 break
-            rival = closed_by[move.parent] if move.parent is not None else index
-            if rival in moves and moves[rival].confidence < move.confidence:
+            rival = closed_by[move.parent]
+            if rival in moves and moves[rival].gain < move.gain:
                 conflicts.add(rival)
-        if parent is not None and parent in closed_by:
+        if parent in closed_by:
             if closed_by[parent] in moves:
                 conflicts.add(closed_by[parent])
         else:

@@ -1,7 +1,7 @@
 """Render one section with new parents, read it back, and withdraw each edit that came out wrong."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from threadrec.indent.depths import Place, choose_places
@@ -63,12 +63,11 @@ class _Renderer:
                 self._refuse(index, reason)
         self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
         self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
-        self.between_items = {
-            line.number
-            for each in self.restarts
-            if each.mendable
-            for line in lines[each.before + 1 : each.after + 1]
-        }
+        self.between_items = self._between(self.restarts)
+
+    def _between(self, restarts: Iterable[Restart]) -> set[int]:
+        stretches = (self.lines[each.before + 1 : each.after + 1] for each in restarts if each.mendable)
+        return {line.number for stretch in stretches for line in stretch}
 
     def run(self) -> Rendering:
         for _ in range(_MAX_ROUNDS):
@@ -226,7 +225,8 @@ class _Renderer:
         """What restarts a count is reported as that, and not by its kind."""
         if not self.restarts or "vote-numbering" not in self.setting.options.rules:
             return faults
-        faults = [fault for fault in faults if fault.line not in self.between_items or not fault.fixed]
+        mended = self._between(each for each in self.restarts if shown[self.lines[each.after].number] > 1)
+        faults = [fault for fault in faults if fault.line not in mended or not fault.fixed]
         for restart in self.restarts:
             number = self.lines[restart.after].number
             fixed = shown[number] > 1

@@ -19,6 +19,8 @@ def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
     own = lines[turn.first : turn.last + 1]
     if own[0].inside or any(line.locked and (line.markers or not line.inside) for line in own):
         return "it shares lines with a table, template or tag"
+    if any(_opens_table(line) and line.markers.strip(":") for line in own):
+        return "other markers would turn its text into a table"
     if any(line.stray for line in own):
         return "a space hides its markers"
     if turn.doubt and any(line.depth < turn.depth for line in own if is_text(line)):
@@ -60,7 +62,11 @@ def fits_margin(lines: Sequence[Line], turn: Bounds) -> bool:
 
 def takes_prefix(line: Line, prefix: str) -> bool:
     """A table opens only after colons."""
-    return not line.locked and not (line.rest.lstrip().startswith("{|") and prefix.strip(":"))
+    return not line.locked and not (_opens_table(line) and (prefix + line.markers).strip(":"))
+
+
+def _opens_table(line: Line) -> bool:
+    return line.words.lstrip(" \t\x7f").startswith("{|")
 
 
 def is_text(line: Line) -> bool:

@@ -16,6 +16,7 @@ from threadrec.scoring.scorer import Scorer, Scores
 from threadrec.wikitext.bounds import Bounds
 
 _MAX_PASSES = 6
+_UNSETTLED = "the markup around it does not settle"
 
 
 class Proposal(NamedTuple):
@@ -108,7 +109,9 @@ def rendered(start: Rendering, moves: Mapping[int, int | None], setting: Setting
         state = render(again.lines, again.turns, {}, setting)
         faults = [fault for fault in faults if fault.fixed] + again.faults + state.faults
     else:
-        return replace(start, refused=dict.fromkeys(moves, "the markup around it does not settle"))
+        return replace(start, refused=dict.fromkeys(moves, _UNSETTLED))
+    if any(state.turns[turn].parent != parent for turn, parent in moves.items() if turn not in refused):
+        return replace(rendered(start, {}, setting), refused=dict.fromkeys(moves, _UNSETTLED))
     return Rendering(state.lines, state.turns, faults, refused)
 
 

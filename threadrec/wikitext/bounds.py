@@ -13,7 +13,9 @@ from threadrec.wikitext.plain import visible
 
 _POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
 _LEADS_ON = re.compile(r"[:：,;\-–—]['\s\x7f]*+(?:<br ?/?>\s*+)?$")
-_QUOTATION = re.compile(r"""\s*+(?:["“«]|''(?!')|<blockquote|\{\{|\{\|)""")
+_QUOTATION = re.compile(r"""\s*+(?:["“«]|''(?!')|<blockquote|\{\||\{\{(?![^{}]*+\}\}\W*+\w))""")
+_QUOTATION_END = re.compile(r"""(?:["”»]|''|</blockquote>|\}\})[.\s\x7f]*+$""")
+_FINE_PRINT = re.compile(r"''(?!').*''[\s\x7f]*+$")
 _WORD = re.compile(r"\w")
 
 
@@ -103,20 +105,27 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
 
 
 def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> list[int]:
-    """Give the turn above what still belongs to it: the end of its table, or a postscript."""
+    """Give the turn above what still belongs to it: the end of its table, fine print, or a postscript."""
     taken = 0
     for index in run:
         line = lines[index]
         postscript = (
             line.depth in (0, turn.depth) and index <= turn.last + 2 and _POSTSCRIPT.match(line.words)
         )
-        if line.signature or not (line.inside or postscript):
+        if line.signature or not (line.inside or postscript or _is_fine_print(turn, index, lines)):
             break
         # A signed postscript of several lines is a turn of its own.
         if postscript and lines[run[-1]].signature and lines[run[-1]].depth == line.depth:
             break
         turn.last, taken = index, taken + 1
     return run[taken:]
+
+
+def _is_fine_print(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
+    """Warning templates leave one indented italic line right below the signature."""
+    line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is Kind.BLANK
+    is_below = index == turn.last + 1 and line.markers == ":" and not turn.depth
+    return is_below and stands_alone and "\x7f" in line.words and bool(_FINE_PRINT.match(line.words))
 
 
 class _Run:
@@ -191,17 +200,22 @@ class _Run:
             return True
         if _LEADS_ON.search(above.words[-40:]) or not self._has_words(start, stop):
             return True
+        if start == 1 and _QUOTATION.match(above.words) and _QUOTATION_END.search(above.words[-40:]):
+            return not above.prefix.endswith(("*", "#")) and first.prefix.endswith(":")
         if first.prefix.endswith(("*", "#")):
             is_list = start + 1 < stop and not above.prefix.endswith(("*", "#"))
             return is_list and self.items[start + 1].depth >= first.depth
         return bool(_QUOTATION.match(first.words)) and stop - start > 1
 
     def _has_words(self, start: int, stop: int) -> bool:
-        """False for a signature on a line of its own, with at most a greeting beside it."""
+        """False for a signature on a line of its own, with at most a greeting or a name beside it."""
         if stop - start > 1 or self.indexes[start] != self.last:
             return True
-        words = visible(self.items[start].words[:500]).strip(" -–—\r")
-        return bool(_WORD.search(words)) and not (words.endswith(",") and words.count(" ") < 3)
+        words = visible(self.items[start].words[:500]).rstrip(" -–—\r")
+        is_name = not self.items[start].prefix and words.startswith(" ") and len(words.split()) == 1
+        return (
+            bool(_WORD.search(words)) and not is_name and not (words.endswith(",") and words.count(" ") < 3)
+        )
 
     def _starts_deeper(
         self,
@@ -215,12 +229,17 @@ class _Run:
         """Two people, a list or quotation before the text, or one person who dropped the markers?"""
         first, rest = self.items[start], self.items[head]
         is_list = first.prefix.endswith(("*", "#")) and (head - start > 1 or not earlier)
-        if is_list or not earlier or first.outdent or _QUOTATION.match(first.words):
+        if is_list or not earlier or first.outdent:
+            return start, head, None
+        if _QUOTATION.match(first.words) and self._has_words(head, stop):
             return start, head, None
         signature = self.signed.signature if self.signed and stop == len(self.items) else None
         if signature is None:
             return head, head, None
-        if not self._has_words(head, stop) or _LEADS_ON.search(self.items[head - 1].words[-40:]):
+        above = self.items[head - 1].words
+        is_next_line = self.indexes[head] == self.indexes[head - 1] + 1
+        in_mid_sentence = is_next_line and above.rstrip()[-1:].islower() and rest.words[:1].islower()
+        if not self._has_words(head, stop) or _LEADS_ON.search(above[-40:]) or in_mid_sentence:
             return start, start, None
         parent = open_turns.parent_at(first.depth)
         answers_self = parent is not None and signature.author and earlier[parent].author == signature.author
@@ -230,4 +249,7 @@ class _Run:
             return start, start, None
         if following == rest.depth + 1 and following != first.depth:
             return head, head, None
+        answered = None if parent is None else earlier[parent].parent
+        if answered is not None and signature.author and earlier[answered].author == signature.author:
+            return start, start, None  # two people taking turns
         return start, start, "it starts deeper than it is signed, so it may be two people's"

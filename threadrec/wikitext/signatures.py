@@ -21,7 +21,7 @@ _SENTENCE_GOES_ON = re.compile(r"""[,;:)\]"”|]|'s| [a-z]""")
 _LAST_WORD = re.compile(r" [a-z]{2,} $")
 _PUNCTUATION = re.compile(r"[.,;:?!]| [a-z]")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
-_LEAD_IN = " \t-–—―~(\xa0"
+_LEAD_IN = " \t-–—―~\xa0"
 _OPEN_STYLE = re.compile(r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#\d++;|[-–—―~\s\x7f])++$")
 _BROKEN_ZONE = re.compile(r",? \(?[A-Z]{2}.{0,6}$")
 _AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
@@ -176,7 +176,7 @@ def _is_glued(text: str, at: int, tail: str) -> bool:
 def _lead_in(text: str, reach: int, at: int) -> int:
     """Back over the dashes and styling that open a signature."""
     while at > reach:
-        if text[at - 1] in _LEAD_IN:
+        if text[at - 1] in _LEAD_IN or text.startswith("([[", at - 1):
             at -= 1
         elif text[at - 1] in ">';\x7f" and (style := _OPEN_STYLE.search(text, max(reach, at - 200), at)):
             at = style.start()
