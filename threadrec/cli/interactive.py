@@ -13,7 +13,7 @@ import click
 from threadrec.cli import terminal
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
-from threadrec.export.labels import mention, one_line, shortened, time_of, title_of, wrapped
+from threadrec.export.labels import mention, shortened, time_of, title_of, wrapped
 from threadrec.indent.findings import Options
 from threadrec.review.decisions import DecisionFile
 from threadrec.review.excerpts import pieces
@@ -108,7 +108,8 @@ def _show(proposal: Proposal, place: str) -> None:
     text = "".join(_styled(piece.text, reverse=True) if piece.marked else piece.text for piece in marked)
     terminal.note("    " + text.replace("\n", "\n    "))
     reasons = "; ".join(fact.reason for fact in finding.evidence) or finding.message
-    terminal.note(f"  {_styled(f'{finding.confidence:.0%}', bold=True)}: {one_line(reasons)}")
+    lines = "\n    ".join(wrapped(reasons, _width() - 4, 4))
+    terminal.note(f"  {_styled(f'{finding.confidence:.0%}', bold=True)}: {lines}")
 
 
 def _show_byline(role: str, thread: Thread, index: int | None, **style: Any) -> None:

@@ -38,8 +38,8 @@ def replies_dot(pages: Iterable[PageTrees], *, written: bool) -> str:
     pages = list(pages)
     trees = [(page, tree) for page in pages for tree in page.trees if tree.thread.turns]
     # Packing sets the threads in rows, where Graphviz alone would make one endless strip.
-    columns = max(3, round(math.sqrt(len(trees))))
-    graph = _graph("replies", pack=16, packmode=f"array_tu{columns}", nodesep=0.12, ranksep=0.34)
+    columns = max(5, round(math.sqrt(len(trees))))
+    graph = _graph("replies", pack=16, packmode=f"array_tlu{columns}", nodesep=0.12, ranksep=0.34)
     # Edges run from parent to reply, so that parents stand on top. Their arrows point back.
     graph.set_edge_defaults(color=FAINT, arrowsize=0.7, dir="back")
     compared = not written and any(tree.thread.indented for _, tree in trees)

@@ -36,12 +36,16 @@ class Review:
 def review(text: str, scorer: Scorer | None, options: Options, language: Language | None = None) -> Review:
     default = repair(text, scorer, options, language)
     findings = [finding for finding in default.findings if finding.rule == "wrong-parent"]
-    if not all(finding.fixed for finding in findings):
-        # Some are flagged because moving them is unsafe. Only a trial tells which, and those are no choice.
+    # Some moves are only flagged because they are unsafe, or undo one that was made. A trial tells which.
+    while not all(finding.fixed for finding in findings):
         everything = replace(options, accept=frozenset(finding.turn for finding in findings))
         trial = repair(text, scorer, everything, language).findings
-        possible = {finding.turn for finding in trial if finding.rule == "wrong-parent" and finding.fixed}
-        findings = [finding for finding in findings if finding.fixed or finding.turn in possible]
+        made = {finding.turn for finding in trial if finding.rule == "wrong-parent" and finding.fixed}
+        spoiled = {finding.thread for finding in findings if finding.fixed and finding.turn not in made}
+        kept = [each for each in findings if each.fixed or (each.turn in made and each.thread not in spoiled)]
+        if len(kept) == len(findings):
+            break
+        findings = kept
     threads = {thread.id: thread for thread in default.threads}
     indexes = {turn.id: index for thread in default.threads for index, turn in enumerate(thread.turns)}
     return Review(

@@ -37,7 +37,9 @@ function update(news = "") {
   const clashing = showClashes().map((choice) => choice.dataset.place);
   const count = `${accepted.length} of ${choices.length} new parent${choices.length === 1 ? "" : "s"} accepted.`;
   const warning = clashing.length ? `These choices clash, and not all will apply: ${clashing.join(", ")}.` : "";
-  byId("status").textContent = [news, choices.length ? count : "No new parents.", warning].filter(Boolean).join(" ");
+  const place = current ? `At no. ${choices.indexOf(current) + 1}.` : "";
+  const sentences = [news, choices.length ? count : "No new parents.", place, warning];
+  byId("status").textContent = sentences.filter(Boolean).join(" ");
   byId("status").classList.toggle("warning", clashing.length > 0);
   try {
     sessionStorage.setItem(storageKey, JSON.stringify(accepted));
@@ -93,6 +95,7 @@ function follow(choice) {
   for (const link of choice.querySelectorAll("a")) {
     byId(link.getAttribute("href").slice(1)).dataset.role = link.closest("label").className;
   }
+  update();
 }
 
 const KEYS = new Map([
@@ -115,6 +118,7 @@ document.addEventListener("change", () => update());
 document.addEventListener("click", ({ target }) => {
   follow(target.closest(".choice"));
   if (target.matches(".more")) target.closest(".turn").classList.add("whole");
+  if (target.dataset.step) step(Number(target.dataset.step));
   if (target.dataset.all) {
     for (const choice of choices) radio(choice, target.dataset.all).checked = true;
     update();

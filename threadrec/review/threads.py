@@ -14,7 +14,7 @@ from threadrec.review.markup import Content, tag
 from threadrec.review.proposals import Proposal, clashes
 
 DEEPEST = 24
-OPENING, OPENING_OF_PROPOSAL, OPENING_OF_PARENT = 190, 420, 80
+OPENING, OPENING_OF_PROPOSAL, OPENING_OF_PARENT = 190, 420, 120
 
 
 class ThreadView:

@@ -1,0 +1,64 @@
+import html
+import itertools
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from threadrec.review.excerpts import pieces
+from threadrec.review.proposals import crosses
+
+SAMPLE = Path(__file__).parents[2] / "samples/Talk_page.wiki"
+
+
+def test_evidence_is_found_as_whole_words_across_case_and_line_breaks():
+    text = "Annual reports say so, Ann. See The 1961\ntimetable."
+    cut = pieces(text, ["Ann", "the 1961 timetable", "absent", None, " "], 100)
+    assert [piece.text for piece in cut] == [
+        "Annual reports say so, ",
+        "Ann",
+        ". See ",
+        "The 1961\ntimetable",
+        ".",
+    ]
+    assert [piece.marked for piece in cut] == [False, True, False, True, False]
+
+
+def test_folding_loses_no_text_and_never_hides_evidence():
+    text = " ".join(f"w{n}" for n in range(400))
+    for opening, word in itertools.product((0, 5, 300, 9000), range(0, 398, 13)):
+        cut = pieces(text, [f"w{word} w{word + 1}", f"w{word + 1} w{word + 2}"], opening)
+        assert "".join(piece.text for piece in cut) == text
+        assert [(p.text, p.folded) for p in cut if p.marked] == [(f"w{word} w{word + 1} w{word + 2}", False)]
+
+
+def test_a_tree_can_be_indented_exactly_when_no_two_turns_cross():
+    for parents in itertools.product(*[[None, *range(turn)] for turn in range(6)]):
+        depths = []
+        for parent in parents:
+            depths.append(0 if parent is None else depths[parent] + 1)
+        read_back = tuple(max((i for i in range(t) if depths[i] < depths[t]), default=None) for t in range(6))
+        crossing = any(crosses(i, parents[i], parents[j]) for i, j in itertools.combinations(range(6), 2))
+        assert crossing == (read_back != parents)
+
+
+def test_the_command_repeats_the_options_and_gives_the_default_repair(cli):
+    options = ["--min-confidence", "0", "--include-closed", "--ignore", "list-gap,stray-space"]
+    page = cli("review", *options, SAMPLE).stdout.decode()
+    command = html.unescape(re.search(r'<textarea id="command"[^>]*>(.*?)</textarea>', page)[1])
+    applied = cli(*shlex.split(command)[1:])
+    assert (applied.returncode, applied.stdout) == (0, cli("fix-indent", *options, SAMPLE).stdout)
+
+
+def test_the_page_itself_is_never_overwritten(cli, tmp_path):
+    page = shutil.copy(SAMPLE, tmp_path)
+    result = cli("review", "-o", page, page)
+    assert (result.returncode, b"the page itself" in result.stderr) == (2, True)
+    assert Path(page).read_bytes() == SAMPLE.read_bytes()
+
+
+def test_an_unknown_section_is_named_and_nothing_is_written(cli, tmp_path):
+    result = cli("review", "-o", tmp_path / "review.html", "--section", "Nowhere", SAMPLE)
+    assert result.returncode == 2
+    assert re.search(rb"Talk_page.wiki: .*Nowhere", result.stderr)
+    assert list(tmp_path.iterdir()) == []
