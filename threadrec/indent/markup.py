@@ -79,7 +79,9 @@ class Writer:
 
     def _rewritten(self, turn: int, index: int, head: str, old_above: str, above: str) -> Line:
         line, bounds, place = self.lines[index], self.turns[turn], self.places[turn]
-        if index == bounds.head and place.skips and self.mends("skipped-level", line.number):
+        # Where its parent moves to the right, the skip closes by itself.
+        skips = place.skips and (place.depth != bounds.depth or turn in self.pinned)
+        if index == bounds.head and skips and self.mends("skipped-level", line.number):
             parent = self.turns[bounds.parent or 0]
             message = f"{shown(line.prefix)} is {line.depth - parent.depth} levels below the turn it answers"
             self._report("skipped-level", turn, line, message, self.pinned.get(turn))

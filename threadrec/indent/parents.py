@@ -54,8 +54,8 @@ def parent_findings(thread: Thread, found: Mapping[int, Verdict]) -> Iterator[Fi
         turn, (parent, confidence, _) = turns[index], verdict.proposal.move
         evidence = verdict.proposal.scores.evidence(index, parent)
         meant, written = (None if each is None else turns[each] for each in (parent, turn.written_parent))
-        claim = f"{_name(turn)} answers {_cited(meant)}, "
-        claim += f"not {_cited(written)}" if written else "but is not indented as a reply"
+        claim = f"{_name(turn)} answers {_cited(meant, turn)}, "
+        claim += f"not {_cited(written, turn)}" if written else "but is not indented as a reply"
         reasons = ", ".join(each.reason for each in evidence[:_MAX_REASONS])
         yield Finding(
             rule=verdict.rule,
@@ -75,5 +75,8 @@ def _name(turn: Turn) -> str:
     return turn.author or "an unnamed writer"
 
 
-def _cited(turn: Turn | None) -> str:
-    return f"{_name(turn)} (line {turn.first_line})" if turn else "no one"
+def _cited(turn: Turn | None, reply: Turn) -> str:
+    if turn is None:
+        return "no one"
+    is_own = turn.author is not None and turn.author == reply.author
+    return f"{'their own turn' if is_own else _name(turn)} (line {turn.first_line})"
