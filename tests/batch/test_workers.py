@@ -59,12 +59,12 @@ def test_a_worker_that_dies_is_an_error():
         list(Workers(2).map(os._exit, [1, 1, 1]))
 
 
-def test_a_pool_and_a_cluster_print_what_one_process_does(dumps, scheduler):
+def test_a_pool_and_a_cluster_print_what_one_process_does(dumps, scheduler, cli):
     alone = run("export", "--jobs", 1, *dumps)
     assert alone.stdout.count("\n") == 3 * 285
     for options in (["--jobs", 2], ["--scheduler", scheduler]):
-        done = run("export", *options, *dumps)
-        assert (done.exit_code, done.stdout, done.stderr) == (0, alone.stdout, alone.stderr)
+        done = cli("export", *options, *dumps)  # The cluster's threads make this process unsafe to fork.
+        assert (done.returncode, done.stdout, done.stderr) == (0, alone.stdout_bytes, alone.stderr_bytes)
     here, there = (run("fix-indent", "--check", *how, dumps[2]) for how in ([], ["--scheduler", scheduler]))
     assert (there.exit_code, there.stderr) == (1, here.stderr)
 

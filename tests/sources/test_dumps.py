@@ -69,6 +69,12 @@ def test_an_unknown_namespace_lists_the_known():
         titles(dump([page("Talk:A")]), namespaces={"Tlak"})
 
 
+def test_a_redirect_is_no_comment_but_what_follows_it_is_read():
+    redirect = '<redirect title="Talk:B" />' + revision("#WEITERLEITUNG [[Talk:B]]\n" + CLEAN)
+    [found] = pages_of(dump([page("Talk:A", revisions=redirect)]))
+    assert [turn.first_line for thread in found.threads() for turn in thread.turns] == [3, 4, 5]
+
+
 def test_an_old_dump_names_the_namespace_only_in_the_title():
     data = dump([page("Tram"), page("User talk:Bo"), page("Talk")]).replace(b"<ns>1</ns>", b"")
     assert titles(data) == ["User talk:Bo"]

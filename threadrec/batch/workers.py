@@ -1,5 +1,6 @@
 """An ordered map with bounded work in flight: in this process, in a pool, or on a dask cluster."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -17,13 +18,16 @@ R = TypeVar("R")
 # Enough that one slow batch does not leave the other workers idle.
 _IN_FLIGHT_PER_WORKER = 6
 _LEAST_TASKS_FOR_A_POOL = 3
+# The work makes many small objects and few cycles, so the default of 700 wastes time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _CONNECT_SECONDS = 15
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
-def use_one_blas_thread() -> None:
+def tune_process() -> None:
     """Call before numpy is imported. The matrices are small, so more threads would only fight the workers."""
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def cores() -> int:
@@ -92,6 +96,7 @@ def _start_worker() -> None:
         signal.SIGINT, signal.SIG_IGN
     )  # Ctrl-C reaches every process, and is the parent's business.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    tune_process()
     threading.Thread(target=follow_parent, daemon=True).start()
 
 

@@ -14,8 +14,10 @@ from threadrec.cli import options, terminal
 from threadrec.export import formats
 
 if TYPE_CHECKING:
+    from threadrec.batch.inputs import Reading
     from threadrec.batch.results import Result, Summary
     from threadrec.batch.run import Run
+    from threadrec.batch.workers import Workers
 
 
 @click.command("export", short_help="Export reply trees as rows, graphs or a corpus.")
@@ -51,12 +53,7 @@ if TYPE_CHECKING:
 @options.flat
 @options.scorer
 @options.model
-@options.lang
-@options.wiki
-@options.namespace
-@options.jobs
-@options.shards
-@options.scheduler
+@options.batch
 def command(
     *,
     paths: tuple[str, ...],
@@ -68,12 +65,9 @@ def command(
     flat: bool,
     scorer: Literal["ranker", "lexical-pairs"],
     model: Path | None,
-    lang: str | None,
-    wiki: str | None,
-    namespaces: frozenset[str] | None,
-    jobs: int | None,
+    reading: Reading,
+    workers: Workers,
     shards: Path | None,
-    scheduler: str | None,
 ) -> None:
     """Work out who answers whom, and export the reply trees.
 
@@ -89,15 +83,13 @@ def command(
       threadrec export --format wikitext forum.csv
       threadrec export --shards rows/ dump.xml.bz2
     """
-    from threadrec.batch.inputs import Reading, divide, find_sources
+    from threadrec.batch.inputs import divide, find_sources
     from threadrec.batch.jobs import ExportJob, Scoring
     from threadrec.batch.results import Summary
     from threadrec.batch.run import Run
-    from threadrec.batch.workers import Workers
     from threadrec.cli import reporting
 
-    reporting.tune_process()
-    options.refuse_together(("--shards", "--output"), ("--jobs", "--scheduler"))
+    options.refuse_together(("--shards", "--output"))
     output = None if output == Path("-") else output
     view = formats.View(
         _format(format_, output),
@@ -110,7 +102,7 @@ def command(
         raise click.UsageError(f"--shards are JSONL, not {view.format}")
     if tree == "written":
         options.refuse_together(("--tree", "--flat --scorer --model"))
-    sources = find_sources(paths, wiki)
+    sources = find_sources(paths, reading.wiki)
     if (
         output
         and output.is_file()
@@ -119,8 +111,7 @@ def command(
         raise click.UsageError(f"-o would overwrite the input {terminal.printable(str(output))}")
     scoring = Scoring.of(model, flat, scorer) if tree == "inferred" else None
     job = ExportJob(scoring=scoring, section=section, as_lines=view.format == "jsonl")
-    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
-    run = Run(divide(sources), reading, job, Workers(jobs, scheduler))
+    run = Run(divide(sources), reading, job, workers)
     if shards:
         summary = reporting.to_shards(run, shards)
     else:

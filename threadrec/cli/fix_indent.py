@@ -1,12 +1,19 @@
 """`threadrec fix-indent`."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from threadrec.cli import options, save
 from threadrec.indent.findings import Options
+
+if TYPE_CHECKING:
+    from threadrec.batch.inputs import Reading
+    from threadrec.batch.workers import Workers
 
 EXIT_FOUND = 1
 
@@ -43,12 +50,7 @@ EXIT_FOUND = 1
 )
 @save.options
 @options.model
-@options.lang
-@options.wiki
-@options.namespace
-@options.jobs
-@options.shards
-@options.scheduler
+@options.batch
 def command(
     *,
     paths: tuple[str, ...],
@@ -67,12 +69,9 @@ def command(
     decisions: Path | None,
     saving: save.Saving | None,
     model: Path | None,
-    lang: str | None,
-    wiki: str | None,
-    namespaces: frozenset[str] | None,
-    jobs: int | None,
+    reading: Reading,
+    workers: Workers,
     shards: Path | None,
-    scheduler: str | None,
 ) -> None:
     """Repair broken list markup, and indent each reply under the comment that it answers.
 
@@ -90,21 +89,18 @@ def command(
       threadrec fix-indent --save https://en.wikipedia.org/wiki/Talk:Tram
       threadrec fix-indent --check --shards findings/ dump.xml.bz2
     """
-    from threadrec.batch.inputs import Reading, divide, find_sources
+    from threadrec.batch.inputs import divide, find_sources
     from threadrec.batch.jobs import RepairJob, Scoring, needs_model
     from threadrec.batch.run import Run
-    from threadrec.batch.workers import Workers
     from threadrec.cli import repairing, reporting
     from threadrec.cli.repair_output import Output
 
-    reporting.tune_process()
     options.refuse_together(
         ("--check --in-place --out-dir --save", "--check --in-place --out-dir --save"),
         ("--save", "--json --jobs --scheduler"),
         ("--diff", "--json --shards"),
         ("--shards", "--json"),
         ("--interactive", "--check --accept --jobs --scheduler"),
-        ("--jobs", "--scheduler"),
     )
     options.require(("--shards", "--check"), ("--decisions", "--interactive"))
     choices = Options(
@@ -118,11 +114,10 @@ def command(
         raise click.UsageError(
             "--accept and --interactive choose new parents, so they need the rule wrong-parent"
         )
-    sources = find_sources(paths, wiki)
+    sources = find_sources(paths, reading.wiki)
     if accept and len(sources) > 1:
         raise click.UsageError("--accept names the turns of one page; pass only that page")
     job = RepairJob(options=choices, scoring=Scoring.of(model) if needs_model(choices) else None)
-    reading = Reading(lang=lang, wiki=wiki, namespaces=namespaces)
     if saving:
         raise click.exceptions.Exit(
             repairing.repair_and_save(
@@ -132,7 +127,7 @@ def command(
     output = Output(check=check, diff=diff, as_json=as_json, in_place=in_place, out_dir=out_dir)
     output.prepare(sources)
     job = replace(job, with_lines=as_json or shards is not None, with_text=diff or output.applies)
-    run = Run(divide(sources), reading, job, Workers(jobs, scheduler))
+    run = Run(divide(sources), reading, job, workers)
     if shards:
         summary = reporting.to_shards(run, shards)
     elif interactive:

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
@@ -40,7 +41,8 @@ class Commands(click.Group):
                 with _orderly_termination():
                     super().invoke(ctx)
             finally:
-                sys.stdout.flush()
+                if sys.stdout:
+                    sys.stdout.flush()
         except BrokenPipeError:
             _discard_output()
             ctx.exit(EXIT_CLOSED_PIPE)
@@ -100,6 +102,11 @@ def main() -> None:
     Shell completion (for zsh or fish, change the word bash):
       eval "$(_THREADREC_COMPLETE=bash_source threadrec)"
     """
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # A name in another script must not stop an ASCII terminal.
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # Closed by whoever started the program.
+            setattr(sys, name, Path(os.devnull).open("w", errors="replace"))  # noqa: SIM115
+        elif isinstance(
+            stream, io.TextIOWrapper
+        ):  # A name in another script must not stop an ASCII terminal.
             stream.reconfigure(errors="backslashreplace")

@@ -1,7 +1,10 @@
 """Options that mean the same in every command. Each is a decorator."""
 
+import functools
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -97,21 +100,45 @@ jobs = click.option(
     type=click.IntRange(min=1),
     help="The number of processes.  [default: every core, when the work repays it]",
 )
-namespace = click.option(
-    "--namespace",
-    "namespaces",
-    metavar="NS,...",
-    multiple=True,
-    callback=lambda ctx, param, values: split(values) or None,
-    help="A dump's namespaces, by number or name, or `all`.  [default: the talk namespaces and 4, Project]",
+_BATCH_OPTIONS = (
+    lang,
+    wiki,
+    click.option(
+        "--namespace",
+        "namespaces",
+        metavar="NS,...",
+        multiple=True,
+        callback=lambda ctx, param, values: split(values) or None,
+        help="A dump's namespaces, by number or name, or `all`.  [default: talk namespaces and 4, Project]",
+    ),
+    jobs,
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the dask cluster at this address."),
+    click.option(
+        "--shards",
+        metavar="DIR",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Write JSONL shards into this folder. The same command resumes a run that was stopped.",
+    ),
 )
-shards = click.option(
-    "--shards",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Write JSONL shards into this folder. The same command resumes a run that was stopped.",
-)
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on the dask cluster at this address.")
+
+
+def batch(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of a run over many pages. The command gets `reading`, `workers` and `shards`."""
+
+    @functools.wraps(command)
+    def with_batch(**given: Any) -> None:
+        from threadrec.batch.inputs import Reading
+        from threadrec.batch.workers import Workers, tune_process
+
+        refuse_together(("--jobs", "--scheduler"))
+        tune_process()
+        reading = Reading(**{name: given.pop(name) for name in ("lang", "wiki", "namespaces")})
+        workers = Workers(given.pop("jobs"), given.pop("scheduler"))
+        command(reading=reading, workers=workers, **given)
+
+    for option in reversed(_BATCH_OPTIONS):
+        with_batch = option(with_batch)
+    return with_batch
 
 
 def refuse_together(*pairs: tuple[str, str]) -> None:

@@ -1,25 +1,14 @@
 """What `export` and `fix-indent` share: running with a progress bar, and the summary at the end."""
 
-import gc
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from threadrec.batch.results import Result, Summary
 from threadrec.batch.run import Run
-from threadrec.batch.workers import use_one_blas_thread
 from threadrec.cli import terminal
 from threadrec.cli.main import EXIT_ERROR
 from threadrec.indent.findings import RULES, Options
-
-# The work makes many small objects and few cycles, so the default of 700 wastes time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
-
-def tune_process() -> None:
-    """Call before the model is loaded."""
-    use_one_blas_thread()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def results(run: Run, *, bar: bool = True) -> Iterator[Result]:
@@ -56,6 +45,8 @@ def conclude(summary: Summary, outcome: str = "") -> int:
         terminal.note(f"and {unlisted:,} more that were skipped or failed")
     if summary.is_empty and summary.no_section:
         terminal.error(summary.no_section)
+    if summary.is_empty and not exit_code(summary):
+        terminal.warn("found nothing to read; in a dump, --namespace chooses other pages")
     if not (summary.is_empty and exit_code(summary)):
         terminal.note(terminal.styled(_totals(summary, outcome), err=True, bold=True))
     return exit_code(summary)
@@ -85,7 +76,9 @@ def _by_rule(counts: Counter[str], verb: str) -> str:
 def note_other_languages(summary: Summary, consequence: str) -> None:
     if others := sorted(set(summary.languages) - {"en"}):
         codes = terminal.printable(", ".join(others))
-        terminal.note(f"note: the model's accuracy is measured only in English, so in {codes} {consequence}")
+        terminal.note(
+            f"note: the model's accuracy is measured only in English; for pages in {codes}, {consequence}"
+        )
 
 
 def note_unapplied_parents(summary: Summary, options: Options) -> None:

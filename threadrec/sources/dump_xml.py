@@ -20,7 +20,7 @@ _BOUNDARY = re.compile(b"%s|%s" % (_PAGE, _END))
 _FIELDS = {
     "siteinfo": {"base"},
     "namespaces": {"namespace"},
-    "page": {"title", "ns", "id"},
+    "page": {"title", "ns", "id", "redirect"},
     "revision": {"id", "timestamp", "model", "text"},
 }
 

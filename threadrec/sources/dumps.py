@@ -17,6 +17,7 @@ PROJECT_NAMESPACE = 4
 
 _CHUNK = 1 << 16
 _OTHER_ARCHIVES = (b"7z\xbc\xaf", b"\xfd7zXZ", b"PK\x03\x04", b"\x28\xb5\x2f\xfd")
+_REDIRECT = re.compile(r"\A#[^\[\n]*\[\[[^\]\n]*\]\]")
 _WIKIPEDIA = re.compile(r"(?:https?:)?//[^/]*\.wikipedia\.org/")
 
 
@@ -111,6 +112,10 @@ class _Dump:
             return Skipped(f"{place}: the text of its latest revision is hidden", failed=False)
         if not text and integer(revision.text_attributes.get("bytes")):
             return Skipped(f"{place}: its text is left out, as in a stub dump", failed=False)
+        if (
+            "redirect" in record.fields
+        ):  # `#REDIRECT` has a word of its own in each language, and is no comment.
+            text = _REDIRECT.sub("", text)
         return Page(
             name=title,
             text=text,
