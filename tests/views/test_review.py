@@ -5,8 +5,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+from talk import Told, page
+
+from threadrec.indent.findings import Options
 from threadrec.review.excerpts import pieces
-from threadrec.review.proposals import crosses
+from threadrec.review.proposals import crosses, review
 
 SAMPLE = Path(__file__).parents[2] / "samples/Talk_page.wiki"
 
@@ -42,19 +45,31 @@ def test_a_tree_can_be_indented_exactly_when_no_two_turns_cross():
         assert crossing == (read_back != parents)
 
 
+def test_a_suggestion_that_would_undo_a_move_is_not_offered():
+    told = Told({1: (0, 0.6), 2: 1})
+
+    def offered(*last):
+        return [
+            each.turn for each in review(page("a ~Ada", "b ~Bo", "c ~Cy", *last), told, Options()).proposals
+        ]
+
+    assert offered(":d ~Di") == [1, 2]
+    assert offered("**d", "*e ~Di") == [2]
+
+
 def test_the_command_repeats_the_options_and_gives_the_default_repair(cli):
     options = ["--min-confidence", "0", "--include-closed", "--ignore", "list-gap,stray-space"]
-    page = cli("review", *options, SAMPLE).stdout.decode()
-    command = html.unescape(re.search(r'<textarea id="command"[^>]*>(.*?)</textarea>', page)[1])
+    document = cli("review", *options, SAMPLE).stdout.decode()
+    command = html.unescape(re.search(r'<textarea id="command"[^>]*>(.*?)</textarea>', document)[1])
     applied = cli(*shlex.split(command)[1:])
     assert (applied.returncode, applied.stdout) == (0, cli("fix-indent", *options, SAMPLE).stdout)
 
 
 def test_the_page_itself_is_never_overwritten(cli, tmp_path):
-    page = shutil.copy(SAMPLE, tmp_path)
-    result = cli("review", "-o", page, page)
+    copy = shutil.copy(SAMPLE, tmp_path)
+    result = cli("review", "-o", copy, copy)
     assert (result.returncode, b"the page itself" in result.stderr) == (2, True)
-    assert Path(page).read_bytes() == SAMPLE.read_bytes()
+    assert Path(copy).read_bytes() == SAMPLE.read_bytes()
 
 
 def test_an_unknown_section_is_named_and_nothing_is_written(cli, tmp_path):

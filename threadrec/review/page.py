@@ -43,7 +43,7 @@ def review_page(
         "state": "with-proposals" if proposals else "with-findings" if repair.findings else "clean",
         "arguments": command.arguments,
         "command": f"threadrec fix-indent --accept {accepted} {command.arguments}",
-        "wikitext": repair.text,
+        "wikitext": repair.text.replace("\0", "\ufffd"),  # as a browser and MediaWiki both would
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     return Template(_asset("review.html")).substitute(
