@@ -3,9 +3,11 @@ import tomllib
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
+from threadrec import fix_indent
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.language import (
     check_readable,
@@ -32,8 +34,10 @@ def check(text, code):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
-def test_each_language_is_detected_and_read(case):
-    (thread,) = read_threads(f"== A ==\nOne. {case['signature']}\n:Two. {case['signature']}\n")
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_each_language_is_detected_and_read(case, form):
+    signature = normalize(form, case["signature"])
+    (thread,) = read_threads(f"== A ==\nOne. {signature}\n:Two. {signature}\n")
     time = datetime.fromisoformat(case["timestamp"])
     assert thread.language == case["lang"]
     assert [(turn.author, turn.timestamp, turn.written_parent) for turn in thread.turns] == [
@@ -44,8 +48,6 @@ def test_each_language_is_detected_and_read(case):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
 def test_markup_is_repaired_in_each_language(case):
-    from threadrec import fix_indent
-
     def talk(gap, deepest):
         return "== A ==\nOne. {0}\n:Two. {0}\n{1}::Three. {0}\n{2}Four. {0}\n".format(
             case["signature"], gap, deepest
@@ -65,6 +67,8 @@ def test_markup_is_repaired_in_each_language(case):
         (page("[[Utente:Ada|Ada]] 09:00, Mar 4, 2005 (UTC)"), "it"),
         (page("[[User:Ada|Ada]] 09:00, 4. Okt. 2019 (CEST)"), "de"),
         (page("Ada 09:00 4 jul 2012 (UTC)"), "es"),
+        (page("Ada 2015年3月20日 (五) 09:37 (UTC)"), "zh"),
+        (page("Ada 2015年3月20日 (金) 09:37 (UTC)"), "ja"),
         (page(ESTONIAN), "en"),
     ],
 )
@@ -146,5 +150,5 @@ def test_a_language_file_has_no_field_that_would_be_ignored(code):
             f"{table}.{key}" for table in data if isinstance(data[table], dict) for key in data[table]
         }
 
-    assert fields(code) <= fields("en") | {"dates.zone_names"}
+    assert fields(code) <= fields("en") | {"dates.zone_names", "dates.weekdays"}
     assert len(load_language(code).dates.months) == 12

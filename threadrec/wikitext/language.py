@@ -10,7 +10,7 @@ from typing import Any
 
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
-from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, Stamp, StampReader
+from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, Stamp, StampReader, spellings
 
 __all__ = [
     "Language",
@@ -135,7 +135,7 @@ def load_language(code: str) -> Language:
     own, english = _data(known), _data("en")
 
     def with_english(table: str, key: str) -> tuple[str, ...]:
-        return _joined(own.get(table, {}).get(key, ()), english[table][key])
+        return _joined(spellings(*own.get(table, {}).get(key, ())), english[table][key])
 
     # Wikis copy English templates, so those names count too. One or two letters may mean anything, though.
     roles = {name: role for role, names in english["templates"].items() for name in names}
@@ -147,6 +147,7 @@ def load_language(code: str) -> Language:
             # Newsletters and visitors sign in English on every wiki.
             formats=_joined(own["dates"]["formats"], english["dates"]["formats"][:1]),
             months=merged_months(own["dates"].get("months", [()] * 12), english["dates"]["months"]),
+            weekdays=tuple(own["dates"].get("weekdays", ())),
             zone=own["dates"]["zone"],
             zone_names=tuple(own["dates"].get("zone_names", {}).items()),
         ),

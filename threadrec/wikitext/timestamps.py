@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from threadrec.errors import ThreadrecError
@@ -15,7 +16,7 @@ _LONGEST_DATE = 64
 _BUDDHIST_ERA = 543
 _CODE = re.compile(r'"[^"]*"|\\.|xkY|x[gn]|.', re.DOTALL)
 _HOURS = ("H", "G")
-_WEEKDAY = r"[^\d\s()\[\]{}<>|]{1,20}?"
+_ANY_WEEKDAY = r"[^\d\s()\[\]{}<>|]{1,20}?"
 _FIELDS = {
     "j": r"(?<!\d)(?P<day>\d\d?)",
     "d": r"(?<!\d)(?P<day>\d\d?)",
@@ -23,9 +24,6 @@ _FIELDS = {
     "m": r"(?<!\d)(?P<number>\d\d?)",
     "Y": r"(?<!\d)(?P<year>\d{4})(?!\d)",
     "xkY": r"(?<!\d)(?P<buddhist>\d{4})(?!\d)",
-    # The day of the week says nothing that the date does not.
-    "D": _WEEKDAY,
-    "l": _WEEKDAY,
 }
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+−-])(\d\d?):?(\d\d)?")
 # Hours east of UTC. The wiki's own zone is asked first, so IST is right in both Israel and India.
@@ -53,6 +51,8 @@ class DateStyle:
     formats: tuple[str, ...]
     months: tuple[tuple[str, ...], ...]
     """Every name of each month, from January."""
+    weekdays: tuple[str, ...] = ()
+    """Needed only where nothing else tells two languages' dates apart."""
     zone: str = "UTC"
     zone_names: tuple[tuple[str, str], ...] = ()
     """Pairs of a zone's local name and its usual abbreviation."""
@@ -76,12 +76,14 @@ class StampReader:
             form: number
             for number, names in enumerate(style.months, 1)
             for name in names
-            for form in (name, name[0].upper() + name[1:])
+            for form in spellings(name, name[0].upper() + name[1:])
         }
         zones = _either(self._zone_names) + r"|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?|[A-Z][A-Za-z]{0,3}[TZKCBA]"
         ending = rf"(?:{_GAP}[(（](?P<zone>{zones})[)）]| (?P<bare>UTC|GMT)\b)?"
         month = rf"(?P<month>{_either(self._months)})\.?"
-        self._layouts = [_layout(form, month, ending) for form in style.formats]
+        weekday = f"(?:{_either(style.weekdays)})" if style.weekdays else _ANY_WEEKDAY
+        fields = _FIELDS | {"F": month, "M": month, "xg": month, "D": weekday, "l": weekday}
+        self._layouts = [_layout(form, fields, ending) for form in style.formats]
         separators = _either({layout.separator for layout in self._layouts})
         self._clock = re.compile(rf"({separators})(\d\d)(?!\d)")
 
@@ -146,20 +148,25 @@ class StampReader:
         return None
 
 
+def spellings(*words: str) -> tuple[str, ...]:
+    """The words, and their forms with accents apart from letters, which some editors save."""
+    return tuple(dict.fromkeys((*words, *(normalize("NFD", word) for word in words))))
+
+
 def _either(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word)))) or "(?!)"
 
 
-def _layout(form: str, month: str, ending: str) -> _Layout:
+def _layout(form: str, fields: dict[str, str], ending: str) -> _Layout:
     codes = [code for code in _CODE.findall(form) if code != "xn" and code not in DIRECTION_MARKS]
     try:
         hour = next(index for index, code in enumerate(codes) if code in _HOURS)
         minute = codes.index("i", hour)
-        before, after = ("".join(_patterns(part, month)) for part in (codes[:hour], codes[minute + 1 :]))
-        fields = re.compile(before + after).groupindex
+        before, after = ("".join(_patterns(part, fields)) for part in (codes[:hour], codes[minute + 1 :]))
+        groups = re.compile(before + after).groupindex
     except (StopIteration, ValueError, re.error):
-        fields = {}
-    if len(fields) != 3 or "day" not in fields:
+        groups = {}
+    if len(groups) != 3 or "day" not in groups:
         raise ThreadrecError(f"the date format {form!r} needs one hour, minute, day, month and year")
     return _Layout(
         "".join(map(_literal, codes[hour + 1 : minute])),
@@ -172,13 +179,12 @@ def _literal(code: str) -> str:
     return code[1:-1] if code[0] == '"' and len(code) > 1 else code[-1]
 
 
-def _patterns(codes: list[str], month: str) -> Iterator[str]:
+def _patterns(codes: list[str], fields: dict[str, str]) -> Iterator[str]:
     """Spaces, commas and full stops are optional, since people retype times and formats change."""
     for code in codes:
-        if code in ("F", "M", "xg"):
-            yield month
-        elif code in _FIELDS:
-            yield _FIELDS[code]
+        if code in fields:
+            yield fields[code]
         else:
             for character in _literal(code):
-                yield _GAP if character.isspace() else re.escape(character) + "?" * (character in ",.،")
+                optional = "?" if character in ",.،" else ""
+                yield _GAP if character.isspace() else f"(?:{_either(spellings(character))}){optional}"
