@@ -22,17 +22,22 @@ _BLOCKS = {
 
 
 class Rendered(HTMLParser):
-    """`words` in order, and `numbers`: for each numbered item, its number and its first word."""
+    """`words` in order, and `numbers`: for each vote, its number and its first word.
+
+    A numbered item that only wraps a deeper list is no vote, though it takes a number.
+    """
 
     def __init__(self, html):
         super().__init__()
         self._text, self._counts, self._items = "", [], []
         self.feed(html)
         self.words = self._text.split()
-        self.numbers = [(number, self._text[start:].split()[0]) for number, start in self._items]
+        self.numbers = [(number, "".join(self._text[start:].split()[:1])) for number, start in self._items]
 
     def handle_starttag(self, tag, attributes):
         self._text += " " * (tag in _BLOCKS)
+        if tag in ("ol", "ul", "dl") and self._items and not self._text[self._items[-1][1] :].strip():
+            self._items.pop()
         if tag in ("ol", "ul"):
             self._counts.append(0 if tag == "ol" else None)
         elif tag == "li" and self._counts[-1] is not None:

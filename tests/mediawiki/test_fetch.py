@@ -68,7 +68,7 @@ def test_anchors_choose_a_section(wiki, title):
     }.items():
         assert authors(fetch(f"{url}#{anchor}")) == expected, anchor
     assert authors(fetch(f"{title}#Sub", wiki.server)) == ["Dunlin42"]
-    with pytest.raises(ThreadrecError, match="no section is called '#?Nowhere'"):
+    with pytest.raises(ThreadrecError, match=r"no section is called '#?Nowhere'"):
         authors(fetch(f"{url}#Nowhere"))
 
 
