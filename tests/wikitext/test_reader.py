@@ -63,6 +63,15 @@ def test_a_change_of_depth_is_one_person_or_two(lines, authors):
     assert [turn.author for turn in turns("When? ~Ada", ":1961. ~Bo", *lines)[2:]] == authors
 
 
+def test_a_scrap_between_two_turns_is_no_turn():
+    assert outline("When? ~Ada", "−", ":1961. ~Bo") == [("Ada", 2, 2, None), ("Bo", 4, 4, 0)]
+
+
+def test_an_overlong_entity_stays_text():
+    entity = f"&#{'1' * 5000};"
+    assert turns(f"{entity} &#65; ~Ada")[0].text == f"{entity} A"
+
+
 def test_a_smiley_is_no_part_of_the_signature():
     assert turns("Too bad :( ~Ada")[0].text == "Too bad :("
 

@@ -46,6 +46,7 @@ def test_author(signature, author):
         ("[[User:Ada|Ada]] 09:05, 4 June 2019\u200e (UTC)", WHEN),
         ("[[User:Ada|Ada]] 09:05, 2019 Jun 4", WHEN),
         ("--[[User:Ada|Ada]]", None),
+        (f"--[[User:Ada|Ada]]\n</div> {TIME}", WHEN),
         (f"[[User:Ada|Ada]] {TIME} [[User:Bo|Bo]] 10:00, 5 June 2019 (UTC)", WHEN),
     ],
 )
@@ -69,6 +70,11 @@ def test_signature_is_read_and_left_out_of_the_text(signature, time):
 )
 def test_not_a_signature(line):
     assert [turn.author for turn in turns("Look:", line, "So it is. ~Ada")] == ["Ada"]
+
+
+def test_a_struck_turn_stays_its_writers():
+    (turn,) = turns("<s>No. (~Ada)</s> <small>Struck: a sock puppet. ~Bo</small>")
+    assert turn.author == "Ada"
 
 
 def test_a_cited_time_does_not_take_the_place_of_the_signature():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from threadrec.discussion import Thread, Turn
+from threadrec.discussion import Evidence, Thread, Turn
 from threadrec.indent.findings import Finding
 from threadrec.indent.plan import plan, proposals
 from threadrec.indent.render import Setting, render
@@ -52,7 +52,10 @@ def parent_findings(thread: Thread, found: Mapping[int, Verdict]) -> Iterator[Fi
     turns = thread.turns
     for index, verdict in found.items():
         turn, (parent, confidence, _) = turns[index], verdict.proposal.move
-        evidence = verdict.proposal.scores.evidence(index, parent)
+        scores = verdict.proposal.scores
+        evidence = (
+            (Evidence(reason="chosen by the editor"),) if scores is None else scores.evidence(index, parent)
+        )
         meant, written = (None if each is None else turns[each] for each in (parent, turn.written_parent))
         claim = f"{_name(turn)} answers {_cited(meant, turn)}, "
         claim += f"not {_cited(written, turn)}" if written else "but is not indented as a reply"
@@ -66,7 +69,7 @@ def parent_findings(thread: Thread, found: Mapping[int, Verdict]) -> Iterator[Fi
             turn=turn.id,
             parent=meant.id if meant else None,
             written_parent=written.id if written else None,
-            confidence=confidence,
+            confidence=None if scores is None else confidence,
             evidence=evidence,
         )
 

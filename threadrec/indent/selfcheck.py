@@ -23,4 +23,4 @@ def check_words(before: str, after: str, outdent_template: str | None) -> None:
 
 
 def _words(text: str) -> list[str]:
-    return [words for line in text.split("\n") if (words := line.lstrip(_LEADING)).strip("\r")]
+    return [words for line in text.split("\n") if (words := line.lstrip(_LEADING)).strip(" \t\r")]

@@ -21,8 +21,8 @@ _UNSETTLED = "the markup around it does not settle"
 
 class Proposal(NamedTuple):
     move: Move
-    scores: Scores
-    """Those that led to it, for its evidence."""
+    scores: Scores | None
+    """Those that led to it, for its evidence. None if an editor chose it."""
 
 
 @dataclass(frozen=True, slots=True)

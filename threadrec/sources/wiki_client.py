@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from html import unescape
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote, urljoin
@@ -18,6 +17,7 @@ from urllib3.util import Retry
 
 from threadrec.errors import ThreadrecError
 from threadrec.sources.wiki_address import Address
+from threadrec.wikitext.entities import unescape
 
 MAX_LAG = 5
 RETRIES = 3

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
@@ -12,6 +12,7 @@ from threadrec.wikitext.language import Language, Stamp
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 from threadrec.wikitext.lines import Kind, Line
 from threadrec.wikitext.masking import HIDDEN
+from threadrec.wikitext.plain import has_words
 from threadrec.wikitext.signatures import UNSIGNED_ROLES, find_signature
 from threadrec.wikitext.spans import Ranges, scan
 from threadrec.wikitext.users import any_of
@@ -23,6 +24,7 @@ _BOX_ROLES = ("close-top", "close-bottom", "collapse-top", "collapse-bottom")
 _TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
 # Smileys such as ":)" and ":-(" are words, and so are "#6" and "*sigh*".
 _STRAY = re.compile(r"(?:[ \t\u200e]++(?::++\*?|\*:++))++(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
+_SCRAP = re.compile(r"[-−–—+'.\s]{1,6}")  # such as the signs that come along when a diff is copied
 _SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
 
 
@@ -47,6 +49,7 @@ class _Lexer:
     def run(self) -> list[Line]:
         self._find_headings()
         self._find_signatures()
+        self._join_parted_signatures()
         self._protect()
         footers = self._find_furniture()
         self._find_marks()
@@ -90,6 +93,13 @@ class _Lexer:
             if signature and signature.end - 1 not in banners:
                 line.signature, line.closing = signature, signature.end - 1 in closings
                 line.words = line.words[: signature.start - start] + self._afterthought(index, stamps[index])
+
+    def _join_parted_signatures(self) -> None:
+        """A name with the time alone on the next line is one signature."""
+        for above, line in pairwise(self.lines):
+            name, time = above.signature, line.signature
+            if name and time and not name.time and not time.author and not has_words(line.words):
+                above.signature, line.signature = None, time._replace(author=name.author)
 
     def _afterthought(self, index: int, stamps: list[Stamp]) -> str:
         """What follows the signature, without any further one."""
@@ -149,6 +159,8 @@ class _Lexer:
                 line.kind = Kind.FURNITURE
             elif role in _BOX_ROLES and start not in templates:
                 line.kind = Kind.DIVIDER
+            elif not line.prefix and _SCRAP.fullmatch(content):
+                line.kind = Kind.FURNITURE
             elif content[:1] in "{<[_\x7f" and (not line.prefix or role in (*_BOX_ROLES, "furniture")):
                 stop = self._silent_until(start, silent)
                 if stop and bisect_right(signed, start) == bisect_right(signed, stop):

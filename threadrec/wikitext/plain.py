@@ -1,12 +1,12 @@
 """Masked markup to the words that a reader sees, with its pings and quotations."""
 
-import html
 import re
 from functools import cache
 from typing import NamedTuple
 
 import mwparserfromhell
 
+from threadrec.wikitext.entities import unescape
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.masking import HIDDEN, restore
 from threadrec.wikitext.timestamps import DIRECTION_MARKS
@@ -81,7 +81,11 @@ def visible(markup: str) -> str:
         markup = _EXTERNAL_LINK.sub(_first_group, _LINK.sub(_label, markup))
     if "<" in markup:
         markup = _TAG.sub("", markup)
-    return html.unescape(markup.replace("'" * 3, "").replace("''", "").replace(HIDDEN, ""))
+    return unescape(markup.replace("'" * 3, "").replace("''", "").replace(HIDDEN, ""))
+
+
+def has_words(markup: str) -> bool:
+    return any(map(str.isalnum, visible(markup)))
 
 
 def without_defaults(markup: str) -> str:
@@ -160,5 +164,5 @@ def _finish(markup: str) -> str:
         markup = _STYLE.sub("", markup)
     if not markup.isascii():
         markup = _DIRECTION_MARK.sub("", restore(markup))
-    paragraphs = (" ".join(paragraph.split()) for paragraph in html.unescape(markup).split("\n"))
+    paragraphs = (" ".join(paragraph.split()) for paragraph in unescape(markup).split("\n"))
     return "\n".join(filter(None, paragraphs))

@@ -11,7 +11,7 @@ from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.language import Language, detect_language
 from threadrec.wikitext.lexer import lex
 from threadrec.wikitext.lines import Kind, Line
-from threadrec.wikitext.plain import plain, visible
+from threadrec.wikitext.plain import has_words, plain
 
 _LEAD = "top"  # MediaWiki's anchor for the start of a page
 _ID_BYTES = 5
@@ -132,4 +132,4 @@ def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Languag
 
 def _says_something(line: Line) -> bool:
     """The `|}` or `}}` below a signature moves with its turn, but the turn ends at the signature."""
-    return line.signature is not None or any(map(str.isalnum, visible(line.words)))
+    return line.signature is not None or has_words(line.words)

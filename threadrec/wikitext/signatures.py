@@ -17,12 +17,14 @@ _MAX_ZONELESS_GAP = 30
 _MAX_PLAIN_GAP_WORDS = 6
 _MAX_GLUED_TAIL = 20
 _MAX_AFTERTHOUGHT = 150
-_SENTENCE_GOES_ON = re.compile(r"""[,;:)\]"”|]|'s| [a-z]""")
+_SENTENCE_GOES_ON = re.compile(r"""[,;:\]"”|]|\)(?!<)|'s| [a-z]""")
 _LAST_WORD = re.compile(r" [a-z]{2,} $")
 _PUNCTUATION = re.compile(r"[.,;:?!]| [a-z]")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
 _LEAD_IN = " \t-–—―~\xa0"
-_OPEN_STYLE = re.compile(r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#\d++;|[-–—―~\s\x7f])++$")
+_OPEN_STYLE = re.compile(
+    r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#(?:32|151|160|821[12]);|[-–—―~\s\x7f])++$"
+)
 _BROKEN_ZONE = re.compile(r",? \(?[A-Z]{2}.{0,6}$")
 _AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
 _SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
@@ -48,7 +50,7 @@ def find_signature(
             continue
         if not _SENTENCE_GOES_ON.match(text, stamp.end, end) or _ends_line(text, stamp.end, end):
             return signature
-        if end - stamp.end <= _MAX_AFTERTHOUGHT:
+        if len(visible(text[stamp.end : min(end, stamp.end + _REACH)])) <= _MAX_AFTERTHOUGHT:
             aside = aside or signature  # an afterthought, unless a real signature follows
     if unsigned:
         return _supplied(text, unsigned, stamps)

@@ -1,12 +1,12 @@
 """User names, and the links that give them."""
 
-import html
 import ipaddress
 import re
 import unicodedata
 from functools import cache, lru_cache
 from urllib.parse import unquote
 
+from threadrec.wikitext.entities import unescape
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.timestamps import DIRECTION_MARKS
 
@@ -34,7 +34,7 @@ def user_name(raw: str) -> str | None:
     """The name as MediaWiki normalises it. None for a subpage or anything else that is no name."""
     if len(raw) > 4 * _MAX_NAME:
         return None
-    name = html.unescape(unquote(raw)).partition("#")[0]
+    name = unescape(unquote(raw)).partition("#")[0]
     name = unicodedata.normalize("NFC", " ".join(name.translate(_NO_MARKS).split()))
     if not name or len(name) > _MAX_NAME or _ILLEGAL.search(name):
         return None
