@@ -58,7 +58,7 @@ def turns(threads):
 
 def words(text):
     lines = text.removeprefix("\ufeff").split("\n" if "\n" in text else "\r")
-    return [rest for line in lines if (rest := line[LEADING.match(line).end() :]).strip("\r")]
+    return [rest for line in lines if (rest := line[LEADING.match(line).end() :]).strip("\r \t")]
 
 
 def sealed(text):
