@@ -117,7 +117,7 @@ def command(
     else:
         _write(run, summary := Summary(), view, output)
     if scoring:
-        reporting.note_other_languages(summary, "it uses only the cues that need no language")
+        reporting.note_other_languages(summary, "only the cues that need no language are used")
     raise click.exceptions.Exit(reporting.conclude(summary))
 
 

@@ -77,7 +77,7 @@ def note_other_languages(summary: Summary, consequence: str) -> None:
     if others := sorted(set(summary.languages) - {"en"}):
         codes = terminal.printable(", ".join(others))
         terminal.note(
-            f"note: the model's accuracy is measured only in English; for pages in {codes}, {consequence}"
+            f"note: accuracy is measured only in English. In other languages ({codes}) {consequence}"
         )
 
 
