@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,7 @@ from views.examples import AWKWARD, TRAM, exported, make_tree
 
 from threadrec.errors import ThreadrecError
 from threadrec.export.formats import View, written_tree
+from threadrec.export.graphs import user_graph
 
 needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 
@@ -67,6 +69,27 @@ def test_each_thread_is_a_cluster_even_when_they_share_ids():
 
 
 @needs_dot
+@pytest.mark.parametrize("count", [1, 4, 13])
+def test_no_box_covers_another(count):
+    def poll(votes):
+        return make_tree(("Ada", "Merge?", None, None), *[("Bo", "Support, " * votes, 0, 0)] * votes)
+
+    graph = laid_out([TRAM, *map(poll, range(count - 1))])
+    boxes = [[float(edge) for edge in item["bb"].split(",")] for item in graph["objects"] if "bb" in item]
+    assert len(boxes) == count + 1
+    for (left, low, right, high), other in combinations(boxes, 2):
+        assert right <= other[0] or other[2] <= left or high <= other[1] or other[3] <= low
+
+
+@needs_dot
+def test_two_parents_by_one_author_are_told_apart():
+    tree = make_tree(("Ada", "Why?", None, None), ("Ada", "And when?", 0, 0), ("Bo", "Because.", 1, 0))
+    texts = "\n".join(drawn_texts([tree]))
+    assert "answers Ada (line 2), " in texts
+    assert "as written: Ada (line 3)" in texts
+
+
+@needs_dot
 def test_awkward_strings_are_drawn_as_they_are():
     trees = [make_tree((text, text, None, None), ("Bo", "Yes", 0, 0), title=text) for text in AWKWARD]
     replies, users = drawn_texts(trees), drawn_texts(trees, graph="users")
@@ -100,6 +123,8 @@ def test_forty_turns_fit_the_width_of_a_screen(parent):
 @needs_dot
 def test_user_picture_counts_replies():
     assert {"Bo", "2 turns", "2"} <= {text.strip() for text in drawn_texts([TRAM], graph="users")}
+    weights = [int(edge["weight"]) for edge in laid_out([TRAM], graph="users")["edges"]]
+    assert sorted(weights) == sorted(weight for _, _, weight in user_graph([TRAM]).edges(data="weight"))
 
 
 @needs_dot

@@ -17,7 +17,7 @@ import pydot
 
 from threadrec.discussion import ReplyTree
 from threadrec.errors import ThreadrecError
-from threadrec.export.labels import author_of, place_of, shortened, time_of, title_of, wrapped
+from threadrec.export.labels import author_of, mention, place_of, shortened, time_of, title_of, wrapped
 from threadrec.export.pages import PageTrees, differs
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ def replies_dot(pages: Iterable[PageTrees], *, written: bool) -> str:
     pages = list(pages)
     trees = [(page, tree) for page in pages for tree in page.trees if tree.thread.turns]
     # Packing sets the threads in rows, where Graphviz alone would make one endless strip.
+    # They are centred in their columns, since Graphviz lets left-aligned boxes overlap.
     columns = max(5, round(math.sqrt(len(trees))))
-    graph = _graph("replies", pack=16, packmode=f"array_tlu{columns}", nodesep=0.12, ranksep=0.34)
+    graph = _graph("replies", pack=16, packmode=f"array_tu{columns}", nodesep=0.12, ranksep=0.34)
     # Edges run from parent to reply, so that parents stand on top. Their arrows point back.
     graph.set_edge_defaults(color=FAINT, arrowsize=0.7, dir="back")
     compared = not written and any(tree.thread.indented for _, tree in trees)
@@ -66,9 +67,8 @@ def users_dot(users: nx.DiGraph[str], *, written: bool) -> str:
     for (user, answered), about in users.edges.items():
         replies = about["weight"]
         look: dict[str, Any] = {"label": f" {replies}", "color": BLUE} if replies > 1 else {}
-        graph.add_edge(
-            pydot.Edge(ids[user], ids[answered], penwidth=round(1 + math.log2(replies), 1), **look)
-        )
+        width = round(1 + math.log2(replies), 1)
+        graph.add_edge(pydot.Edge(ids[user], ids[answered], weight=replies, penwidth=width, **look))
     return graph.to_string(indent=2)
 
 
@@ -157,9 +157,12 @@ def _turn_label(tree: ReplyTree, index: int) -> str:
         *(_font(line, 10, INK) for line in wrapped(turn.text, TEXT_WIDTH, 2)),
     ]
     if differs(tree, index):
-        inferred = f"answers {_name(tree, tree.parents[index])}, {tree.confidences[index]:.0%}"
-        lines.append(f"<b>{_font(inferred, 10, BLUE)}</b>")
-        lines.append(_font(f"as written: {_name(tree, turn.written_parent)}", 10, ORANGE))
+        parents = tree.parents[index], turn.written_parent
+        inferred, written = (_name(tree, parent) for parent in parents)
+        if inferred == written:
+            inferred, written = (mention(tree.thread, parent) for parent in parents)
+        lines.append(f"<b>{_font(f'answers {inferred}, {tree.confidences[index]:.0%}', 10, BLUE)}</b>")
+        lines.append(_font(f"as written: {written}", 10, ORANGE))
     return f"<{_lines(lines)}>"
 
 
