@@ -23,5 +23,5 @@ def title(request):
 
 @pytest.fixture(autouse=True)
 def no_real_credentials(monkeypatch):
-    for name in ("THREADREC_USERNAME", "THREADREC_PASSWORD"):
+    for name in ("THREADREC_USERNAME", "THREADREC_PASSWORD", "THREADREC_LOGIN_WIKI"):
         monkeypatch.delenv(name, raising=False)

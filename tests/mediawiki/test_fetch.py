@@ -202,9 +202,10 @@ def test_what_is_no_address(site):
         Address.parse(site)
 
 
-def test_a_password_in_a_url_is_refused_and_not_repeated():
+@pytest.mark.parametrize("password", ["sesame", "open/sesame", "open#sesame", "[sesame"])
+def test_a_password_in_a_url_is_refused_and_not_repeated(password):
     with pytest.raises(ThreadrecError, match="no user name or password") as caught:
-        Address.parse("https://ada:sesame@wiki.example/wiki/Talk:A")
+        Address.parse(f"https://ada:{password}@wiki.example/wiki/Talk:A")
     assert "sesame" not in str(caught.value)
 
 
@@ -228,10 +229,23 @@ def test_a_private_wiki_tells_its_language_zone_and_namespaces(installation, mon
             fetch(url)
         for name, value in wiki.credentials.items():
             monkeypatch.setenv(name, value)
+        monkeypatch.setenv("THREADREC_LOGIN_WIKI", wiki.server)
         page = fetch(url)
     (thread,) = page.threads()
     assert (thread.language, authors(page)) == (code, ["Ada", "Admin"])
     assert all(abs(datetime.now(UTC) - turn.timestamp) < timedelta(minutes=10) for turn in thread.turns)
+
+
+@pytest.mark.parametrize("chosen", ["", "127.0.0.1:1", "ftp://"])
+def test_a_host_gets_no_password_just_by_asking_a_reader_for_it(wiki, monkeypatch, chosen):
+    for name, value in (wiki.credentials | {"THREADREC_LOGIN_WIKI": chosen}).items():
+        monkeypatch.setenv(name, value)
+    closed = 200, {}, b'{"error": {"code": "readapidenied", "info": "Log in first."}}'
+    with proxy(wiki, lambda request: "siprop" in request.parameters and closed) as (url, seen):
+        for arguments in ([f"{url}/wiki/Talk:Tram"], ["Talk:Tram", url]):
+            with pytest.raises(ThreadrecError, match=f"set THREADREC_LOGIN_WIKI={url}"):
+                fetch(*arguments)
+    assert not any("lgpassword" in request.parameters for request in seen)
 
 
 def test_commands_take_a_url_or_a_title(cli, wiki, title, tmp_path):

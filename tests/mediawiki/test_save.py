@@ -239,9 +239,20 @@ def test_the_password_goes_to_one_wiki_a_run(wiki, save, title):
     url = wiki.put(title, BROKEN)
     wiki.put(f"{title} b", BROKEN)
     with proxy(wiki) as (other, seen):
-        done = save(url, f"{other}/wiki/{title} b", "--yes")
-    assert (done.returncode, wiki.text(title)) == (2, MENDED)
+        stranger = f"{other}/wiki/{title} b"
+        done = save(stranger, url, "--yes")
+        assert (done.returncode, wiki.text(title)) == (2, BROKEN)
+        assert "several wikis" in done.stderr
+        done = save(url, stranger, "--yes", THREADREC_LOGIN_WIKI=wiki.server)
+        assert (done.returncode, wiki.text(title)) == (2, MENDED)
+        assert "names another wiki" in save(stranger, "--yes", THREADREC_LOGIN_WIKI=wiki.server).stderr
     assert not any("lgpassword" in request.parameters for request in seen)
+
+
+def test_saving_logs_in_to_a_wiki_that_is_closed_to_visitors(installation, save):
+    with installation.serve("$wgGroupPermissions['*']['read'] = false;") as closed:
+        assert save(closed.put("Talk:Ferry", BROKEN), "--yes").returncode == 0
+        assert closed.text("Talk:Ferry") == MENDED
 
 
 @pytest.mark.parametrize(

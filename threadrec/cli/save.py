@@ -16,7 +16,7 @@ import click
 from threadrec.cli import terminal
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import MARKUP_RULES, RULES, Options, Repair
-from threadrec.sources.pages import Page, is_remote
+from threadrec.sources.pages import Page, is_remote, is_url
 
 if TYPE_CHECKING:
     from threadrec.sources.wiki import Wiki
@@ -83,17 +83,14 @@ def edit_summary(repair: Repair, section: str | None, addition: str | None) -> s
     return summary[:_LONGEST_SUMMARY]
 
 
-def _username() -> str:
-    return os.environ.get("THREADREC_USERNAME", "")
-
-
 def _credentials() -> Credentials:
     from threadrec.sources.wiki_client import Credentials, environment_credentials
 
     if not sys.stdin.isatty():
         return environment_credentials()
     return Credentials(
-        _username() or click.prompt("User name (as at Special:BotPasswords)", err=True),
+        os.environ.get("THREADREC_USERNAME")
+        or click.prompt("User name (as at Special:BotPasswords)", err=True),
         os.environ.get("THREADREC_PASSWORD") or click.prompt("Bot password", hide_input=True, err=True),
     )
 
@@ -220,7 +217,7 @@ def save_pages(
     if saving.yes and "wrong-parent" not in (select or ()):
         options = replace(options, rules=options.rules & frozenset(MARKUP_RULES))
     saver = _Saver(saving=saving, lang=lang, options=options, mend=mend, show=show, decide=decide)
-    wikis = Wikis(_credentials)
+    wikis = Wikis(_credentials, saving_to=[target if is_url(target) else str(wiki) for target in targets])
     status = 0
     for target in dict.fromkeys(targets):
         try:

@@ -1,7 +1,8 @@
 """Pages on a live wiki: fetching one, and saving it without losing anyone's edit."""
 
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, cached_property
@@ -231,10 +232,16 @@ def named(target: str) -> Iterator[None]:
 
 
 class Wikis:
-    """The wikis of one run. Each is found once, and only one of them is ever given the password."""
+    """The wikis of one run. Each is found once, and only one of them is ever given the password.
 
-    def __init__(self, credentials: Callable[[], Credentials] = environment_credentials) -> None:
+    That is the one in THREADREC_LOGIN_WIKI, or else the one that all of `saving_to` lie on.
+    """
+
+    def __init__(
+        self, credentials: Callable[[], Credentials] = environment_credentials, saving_to: Iterable[str] = ()
+    ) -> None:
         self._ask = cache(credentials)
+        self._saving_to = list(saving_to)
         self._by_guess: dict[str, Wiki] = {}
         self._by_api: dict[str, Wiki] = {}
         self._trusted: Wiki | None = None
@@ -255,9 +262,28 @@ class Wikis:
         return self._by_guess[guess]
 
     def _credentials(self, wiki: Wiki) -> Credentials:
+        # Any host can claim to need a login, so asking for the password must not be enough to get it.
+        address, chosen = wiki.client.address, os.environ.get("THREADREC_LOGIN_WIKI")
+        hosts = set()
+        for site in [chosen] if chosen else self._saving_to:
+            with suppress(ThreadrecError):  # What is no address gets no password.
+                hosts.add(Address.parse(site).parts.netloc)
+        if hosts != {address.parts.netloc}:
+            if chosen:
+                cause = "THREADREC_LOGIN_WIKI names another wiki"
+            elif hosts:
+                cause = "the pages lie on several wikis"
+            else:
+                cause = "reading sends no password unasked"
+            raise LoginError(
+                f"this needs a login, but {cause}; if THREADREC_USERNAME and THREADREC_PASSWORD "
+                f"are for this wiki, set THREADREC_LOGIN_WIKI={address.origin}"
+            )
         self._trusted = self._trusted or wiki
-        if wiki.client.address != self._trusted.client.address:
-            raise LoginError(f"this run's password is for {self._trusted.client.address.origin} alone")
+        if address != self._trusted.client.address:
+            raise LoginError(
+                f"this run's password is for {self._trusted.client.address.parts.geturl()} alone"
+            )
         return self._ask()
 
 

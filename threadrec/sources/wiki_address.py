@@ -28,7 +28,8 @@ class Address:
             valid = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
         except ValueError:
             valid = False
-        if "@" in text.split("://", 1)[-1].partition("/")[0]:
+        # A slash in a password makes the address invalid, and the message below would repeat it.
+        if "@" in (parts.netloc if valid else text):
             raise ThreadrecError(
                 "a URL must hold no user name or password; set THREADREC_USERNAME and THREADREC_PASSWORD"
             )
