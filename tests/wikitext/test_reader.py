@@ -131,3 +131,39 @@ def test_a_section_is_chosen_with_its_subsections():
 def test_a_page_past_a_limit_is_refused(text, cause):
     with pytest.raises(ThreadrecError, match=cause):
         read_threads(text)
+
+
+def test_a_page_without_headings_has_banners_too():
+    time = "09:05, 4 June 2019 (UTC)"
+    banner = f"{{{{Old review|by=[[User:Bo]] {time}}}}}\n"
+    assert read_threads(banner) == []
+    (thread,) = read_threads(f"{banner}When? [[User:Ada]] {time}")
+    assert [(turn.author, turn.first_line) for turn in thread.turns] == [("Ada", 2)]
+
+
+def test_a_lone_reply_in_a_collapsing_template_keeps_its_depth():
+    found = outline("When? ~Ada", "{{collapse|1=", ":1961. ~Bo", "}}", ":1963. ~Tam")
+    assert found == [("Ada", 2, 2, None), ("Bo", 4, 4, 0), ("Tam", 6, 6, 0)]
+
+
+@pytest.mark.parametrize(
+    ("opening", "texts"),
+    [
+        (["<pre>"], ["When?\nlog", "See."]),
+        (["", "<pre>"], ["When?", "log\nSee."]),
+        ([":<pre>"], ["When?", "log\nSee."]),
+    ],
+)
+def test_a_listing_goes_with_the_turn_that_it_touches(opening, texts):
+    markers = opening[-1].removesuffix("<pre>")
+    found = turns("When? ~Ada", *opening, "log", "</pre>", f"{markers}See. ~Bo")
+    assert [turn.text for turn in found] == texts
+
+
+def test_a_semicolon_among_markers_counts_as_a_level():
+    assert [turn.depth for turn in turns("When? ~Ada", ":1961. ~Bo", ";:No. ~Tam")] == [0, 1, 2]
+
+
+def test_a_sentence_about_outdents_is_no_outdent():
+    last = turns("When? ~Ada", "Outdenting is ugly. ~Bo")[-1]
+    assert (last.outdent, last.text) == (False, "Outdenting is ugly.")

@@ -21,6 +21,10 @@ NOTICE = '<small><span class="autosigned">— Preceding [[Wikipedia:Signatures|u
         ("[[User:\u200eélan\u200f|élan]]", "Élan"),
         ("[[User:ßeta]]", "ßeta"),
         ("--'''[[User:Ada|<b>A</b>]]'''<sup>[[User talk:Ada|t]] [[WP:FERRY|f]]</sup>", "Ada"),
+        ("[[User talk:192.000.002.007]]", "192.0.2.7"),
+        ("[[User:{{{1|Ada}}}|{{{1|Ada}}}]]", "Ada"),
+        ("[[User::Ada]]", None),
+        ("Thanks [[User:Bo|Bo]], I fixed it.", None),
         ("[[User:Ada/sig|Ada]]", None),
         ("@[[User:Ada|Ada]]", None),
         ("[[User:Ada|Ada]] knows far more about these boats than I do.", None),
@@ -39,6 +43,8 @@ def test_author(signature, author):
         (f"{{{{unsigned2|1={TIME}|2=Ada}}}}", WHEN),
         (f"{{{{unsigned|Ada}}}} {TIME}", WHEN),
         ("{{unsigned|Ada}}", None),
+        ("{{unsigned|4 June 2019|user:Ada}}", None),
+        ("{{unsigned|[[User:Ada|Ada]]}}", None),
         (f"{NOTICE}[[User:Ada|Ada]] ([[User talk:Ada|talk]]) {TIME}</span></small>", WHEN),
         (f"{NOTICE}[[User:Ada|Ada]] ([[User talk:Ada|talk]]) </span></small>", None),
         (f"[[User:Ada|Ada]] {{{{undated|{TIME}}}}}", WHEN),
@@ -66,6 +72,9 @@ def test_signature_is_read_and_left_out_of_the_text(signature, time):
         f"{{{{tqb|No. [[User:Bo|Bo]] {TIME}}}}}",
         f"{{{{talkback|Bo|ts={TIME}}}}}",
         "Ask [[User:Bo|Bo]]",
+        f'"It never ran. [[User:Bo|Bo]] {TIME}"',
+        f"<q>It never ran. [[User:Bo|Bo]] {TIME}</q>",
+        f"Sign like <code>[[User:Bo|Bo]] {TIME}</code>",
     ],
 )
 def test_not_a_signature(line):
@@ -80,3 +89,13 @@ def test_a_struck_turn_stays_its_writers():
 def test_a_cited_time_does_not_take_the_place_of_the_signature():
     (turn,) = turns(f"As [[User:Bo|Bo]] said at {TIME}, it closed. ~Ada")
     assert (turn.author, turn.pings) == ("Ada", ("Bo",))
+
+
+@pytest.mark.parametrize("tail", [" edited ~Bo", ", and seconded ~Bo", "; amended ~Bo"])
+def test_of_two_signatures_the_one_after_the_sentence_counts(tail):
+    assert [turn.author for turn in turns(f"It closed. ~Ada{tail}")] == ["Ada"]
+
+
+@pytest.mark.parametrize("call", ["unsigned2|4 June 2019", "unsigned|June 4, 2019", "unsigned|9:05, 4 Jun"])
+def test_a_date_is_never_the_name_in_an_unsigned_template(call):
+    assert turns(f"Yes. {{{{{call}}}}}")[0].author is None

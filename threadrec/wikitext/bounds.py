@@ -105,14 +105,15 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
 
 
 def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> list[int]:
-    """Give the turn above what still belongs to it: the end of its table, fine print, or a postscript."""
+    """Give the turn above what still belongs to it: the end of its table, small additions, a postscript."""
     taken = 0
     for index in run:
         line = lines[index]
         postscript = (
             line.depth in (0, turn.depth) and index <= turn.last + 2 and _POSTSCRIPT.match(line.words)
         )
-        if line.signature or not (line.inside or postscript or _is_fine_print(turn, index, lines)):
+        appended = _is_fine_print(turn, index, lines) or _is_listing(turn, index, lines)
+        if line.signature or not (line.inside or postscript or appended):
             break
         # A signed postscript of several lines is a turn of its own.
         if postscript and lines[run[-1]].signature and lines[run[-1]].depth == line.depth:
@@ -126,6 +127,12 @@ def _is_fine_print(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
     line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is Kind.BLANK
     is_below = index == turn.last + 1 and line.markers == ":" and not turn.depth
     return is_below and stands_alone and "\x7f" in line.words and bool(_FINE_PRINT.match(line.words))
+
+
+def _is_listing(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
+    """A `<pre>` right below the signature. One with markers, or after a blank line, starts the next turn."""
+    line, opens = lines[index], index + 1 < len(lines) and lines[index + 1].inside
+    return opens and index == turn.last + 1 and not line.prefix and not line.words.strip("\x7f \r")
 
 
 class _Run:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
@@ -12,7 +12,7 @@ from threadrec.wikitext.language import Language, Stamp
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 from threadrec.wikitext.lines import Kind, Line
 from threadrec.wikitext.masking import HIDDEN
-from threadrec.wikitext.plain import has_words
+from threadrec.wikitext.plain import visible
 from threadrec.wikitext.signatures import UNSIGNED_ROLES, find_signature
 from threadrec.wikitext.spans import Ranges, scan
 from threadrec.wikitext.users import any_of
@@ -25,6 +25,7 @@ _TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
 # Smileys such as ":)" and ":-(" are words, and so are "#6" and "*sigh*".
 _STRAY = re.compile(r"(?:[ \t\u200e]++(?::++\*?|\*:++))++(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
 _SCRAP = re.compile(r"[-−–—+'.\s]{1,6}")  # such as the signs that come along when a diff is copied
+_WITH_SEMICOLON = re.compile(r"[:*#]*+;++[:*#][:*#;]*+")  # ";" shares a list with ":"
 _SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
 
 
@@ -48,10 +49,13 @@ class _Lexer:
 
     def run(self) -> list[Line]:
         self._find_headings()
-        self._find_signatures()
+        stamps = [s for s in self.language.stamps(self.spans.text) if s.start not in self.spans.quoted]
+        lead_end = self._lead_end(stamps)
+        self._find_signatures(stamps, lead_end)
         self._join_parted_signatures()
         self._protect()
-        footers = self._find_furniture()
+        footers = self._find_furniture(lead_end)
+        self._find_listings()
         self._find_marks()
         headings = [(self.starts[line.number - 1], line.level) for line in self.lines if line.level]
         for start, end in closed_ranges(self.spans, footers, headings):
@@ -70,18 +74,22 @@ class _Lexer:
                     line.kind, line.level = Kind.HEADING, min(equals, 6, (len(text) - 1) // 2)
                     line.words = text[line.level : -line.level]
 
-    def _find_signatures(self) -> None:
+    def _lead_end(self, stamps: list[Stamp]) -> int:
+        """Banners stand above the first heading or, where there is none, above the first comment."""
+        headings = (self.starts[line.number - 1] for line in self.lines if line.level)
+        times = (self.starts[self._line_at(s.start)] for s in stamps if s.start not in self.spans.boxed)
+        return next(chain(headings, times), len(self.spans.text))
+
+    def _find_signatures(self, all_stamps: list[Stamp], lead_end: int) -> None:
         spans = self.spans
         stamps: defaultdict[int, list[Stamp]] = defaultdict(list)
-        for stamp in self.language.stamps(spans.text):
-            if stamp.start not in spans.quoted:
-                stamps[self._line_at(stamp.start)].append(stamp)
+        for stamp in all_stamps:
+            stamps[self._line_at(stamp.start)].append(stamp)
         unsigned = {
             self._line_at(template.start): template
             for template in reversed(spans.templates)
             if template.role in UNSIGNED_ROLES and template.start not in spans.quoted
         }
-        lead_end = next((self.starts[line.number - 1] for line in self.lines if line.level), 0)
         banners = Ranges(t[:2] for t in spans.templates if t.start < lead_end and t.role is None)
         closings = Ranges(t[:2] for t in spans.templates if t.role in ("close-top", "collapse-top"))
         for index, line in enumerate(self.lines):
@@ -98,7 +106,9 @@ class _Lexer:
         """A name with the time alone on the next line is one signature."""
         for above, line in pairwise(self.lines):
             name, time = above.signature, line.signature
-            if name and time and not name.time and not time.author and not has_words(line.words):
+            if not (name and time) or name.time or time.author:
+                continue
+            if line.depth <= above.depth and not visible(line.words).strip():
                 above.signature, line.signature = None, time._replace(author=name.author)
 
     def _afterthought(self, index: int, stamps: list[Stamp]) -> str:
@@ -121,8 +131,9 @@ class _Lexer:
             if self.spans.text.find("\n", start, end) < 0:
                 continue
             first, *others = self.lines[self._line_at(start) : self._line_at(end - 1) + 1]
-            # A box around several turns is no part of any of them.
-            wraps_turns = sum(bool(line.signature or line.level) for line in others) > 1
+            # A box around several turns, or around one indented reply, is no part of them.
+            held = sum(bool(line.signature or line.level) for line in others)
+            wraps_turns = held > 1 or (held == 1 and _opens_box(first, others[0]))
             if (
                 wraps_turns
                 and not first.signature
@@ -137,11 +148,10 @@ class _Lexer:
                 if syntax and not (line.inside or line.signature):
                     line.kind = Kind.FURNITURE
 
-    def _find_furniture(self) -> list[int]:
+    def _find_furniture(self, lead_end: int) -> list[int]:
         """Returns the offsets of the notices that end closed discussions."""
         signed = [line.signature.start for line in self.lines if line.signature]
         templates = {t.start: t for t in self.spans.templates}
-        lead_end = next((self.starts[line.number - 1] for line in self.lines if line.level), 0)
         silent = {t.start: t.end for t in self.spans.templates if t.role not in _SPEAKING_ROLES}
         silent |= {start: end for start, end in self.spans.tables if start < lead_end}
         footers = []
@@ -187,6 +197,13 @@ class _Lexer:
         for line in self.lines[first : last + 1]:
             line.kind = kind
 
+    def _find_listings(self) -> None:
+        """A `<pre>` alone on its line shows nothing itself, but the text within starts there."""
+        for line, below in pairwise(self.lines):
+            is_bare_tag = line.kind is Kind.FURNITURE and not line.inside and not line.words.strip(_SPACE)
+            if is_bare_tag and below.inside and below.kind is Kind.TEXT:
+                line.kind = Kind.TEXT
+
     def _find_marks(self) -> None:
         """Outdents, and markers that a space hides."""
         typed = _typed_outdent(self.language)
@@ -211,6 +228,12 @@ class _Lexer:
                     line.words = line.words.replace(self.spans.text[template.start : template.end], "", 1)
 
 
+def _opens_box(line: Line, below: Line) -> bool:
+    opening = line.words.strip()
+    is_call = opening.startswith("{{") and opening.endswith(("|", "="))
+    return is_call and not line.prefix and below.prefix.startswith(":")
+
+
 def _first_reading(number: int, raw: str, masked: str) -> Line:
     if not raw or raw.isspace():
         # A no-break space makes a paragraph, not a blank line.
@@ -225,6 +248,8 @@ def _first_reading(number: int, raw: str, masked: str) -> Line:
     ):
         line.words, line.locked = after.lstrip(MARKERS), True
         line.depth_markers = after[: len(after) - len(line.words)]
+    elif words.startswith(";") and (run := _WITH_SEMICOLON.match(masked)):
+        line.words, line.depth_markers, line.locked = masked[run.end() :], run[0].replace(";", ":"), True
     if not line.words.strip(_SPACE):
         if line.prefix:
             line.kind = Kind.FURNITURE if line.rest.strip() else Kind.SPACER
@@ -255,6 +280,5 @@ def _typed_outdent(language: Language) -> re.Pattern[str]:
     long = any_of(tuple(word for word in language.typed_outdents if "dent" in word))
     arrow = r"(?P<arrow>[(\[]?(?:←|⬅|&larr;|<-++|&lt;-++)[)\]]?)"
     bracketed = rf"[(\[<]'*+ *+{every}\w{{0,3}}[ .!:']*+[)\]>]"
-    return re.compile(
-        rf"(?P<lead>(?:[ ']|<small>){{0,12}}+)(?:{arrow}|{bracketed}|[(\[<]?{long}(?:ing|ed)?\b)", re.I
-    )
+    bare = rf"[(\[<]?{long}(?:ing|ed)?\b(?!(?-i: [a-z]))"
+    return re.compile(rf"(?P<lead>(?:[ ']|<small>){{0,12}}+)(?:{arrow}|{bracketed}|{bare})", re.I)

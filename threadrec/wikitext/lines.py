@@ -32,7 +32,7 @@ class Line:
     words: str = ""
     """Its masked markup without markers, outdent mark or signature."""
     depth_markers: str | None = None
-    """The markers as rendered, where an HTML comment stands before them."""
+    """The markers as rendered, where an HTML comment stands before them or a `;` among them."""
     stray: str = ""
     """The start of `rest`, where it holds markers that a space has hidden."""
     signature: Signature | None = None

@@ -47,7 +47,7 @@ class Plain(NamedTuple):
 
 
 def plain(markup: str, language: Language) -> Plain:
-    markup = markup.replace(HIDDEN, "")
+    markup = without_defaults(markup.replace(HIDDEN, ""))
     pings: list[str | None] = []
     quotations: list[str] = []
     if "[[" in markup:

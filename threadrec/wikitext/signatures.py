@@ -18,6 +18,10 @@ _MAX_PLAIN_GAP_WORDS = 6
 _MAX_GLUED_TAIL = 20
 _MAX_AFTERTHOUGHT = 150
 _SENTENCE_GOES_ON = re.compile(r"""[,;:\]"”|]|\)(?!<)|'s| [a-z]""")
+_AFTERTHOUGHT = re.compile(r"[,;]| [a-z]")
+_QUOTATION_ENDS = re.compile(r'\.?["”]|</(?:q|code)>')
+_SENTENCE_ENDS = re.compile(r"[a-z] [a-z]++[.?!] *+$")
+_DATE = re.compile(r"\d:\d\d,? \d|\b\d\d? [^\W\d]++,? \d{4}\b|[^\W\d] \d\d?, \d{4}\b")
 _LAST_WORD = re.compile(r" [a-z]{2,} $")
 _PUNCTUATION = re.compile(r"[.,;:?!]| [a-z]")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
@@ -42,6 +46,8 @@ def find_signature(
 ) -> Signature | None:
     """The first signature of the line from `start` to `end`, given its times and its unsigned template."""
     text = spans.text
+    unquoted = max((s.end for s in stamps if _QUOTATION_ENDS.match(text, s.end, end)), default=start)
+    stamps = [stamp for stamp in stamps if not _QUOTATION_ENDS.match(text, stamp.end, end)]
     aside = None
     for stamp, reach in _with_reach(stamps, start):
         if unsigned and stamp.start > unsigned.start:
@@ -50,20 +56,22 @@ def find_signature(
             continue
         if not _SENTENCE_GOES_ON.match(text, stamp.end, end) or _ends_line(text, stamp.end, end):
             return signature
+        if _follows_sentence(text, start, signature.start) and _AFTERTHOUGHT.match(text, stamp.end, end):
+            return signature
         if len(visible(text[stamp.end : min(end, stamp.end + _REACH)])) <= _MAX_AFTERTHOUGHT:
             aside = aside or signature  # an afterthought, unless a real signature follows
     if unsigned:
-        return _supplied(text, unsigned, stamps)
+        return _supplied(text, language, unsigned, stamps)
     if aside:
         return aside
-    notice = _timeless(spans, language, start, end)
+    notice = _timeless(spans, language, unquoted, end)
     if stamps and (last := stamps[-1]).zoned and _ends_line(text, last.end, end):
         if notice:
             return notice._replace(time=last.time, end=last.end)
         call = text.rfind("{{", max(start, last.start - 40), last.start)
         if call >= 0 and language.role(text[call + 2 : last.start].partition("|")[0]) == "undated":
             return Signature(None, last.time, call, end)
-        if last.start not in spans.boxed and not text.startswith((".", ")", "]", '"', "''"), last.end):
+        if last.start not in spans.boxed and not text.startswith((".", ")", "]", "''"), last.end):
             return Signature(None, last.time, _lead_in(text, start, last.start), last.end)
     return notice
 
@@ -84,12 +92,12 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
     in_sentence = _LAST_WORD.search(gap[-20:]) and _PUNCTUATION.match(text, stamp.end, end)
     if in_sentence and not _is_notice(visible(gap), language):
         return None
+    if _is_prose(gap) and not _is_notice(gap, language):
+        return None  # the link only mentions someone
     if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
         shown = visible(gap)
         if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
             return None
-        if gap == shown and len(gap.split()) > _MAX_PLAIN_GAP_WORDS and not _is_notice(gap, language):
-            return None  # a sentence follows the link, so it only mentions someone
         if not (stamp.zoned or _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)):
             return None
     if text[nearest.start() - 1 : nearest.start()] == "@":
@@ -107,22 +115,31 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
     return Signature(author, stamp.time, _lead_in(text, reach, begins), stop)
 
 
+def _is_prose(gap: str) -> bool:
+    is_long = len(gap) > _MAX_ZONELESS_GAP and len(gap.split()) > _MAX_PLAIN_GAP_WORDS
+    return bool(is_long or _SENTENCE_ENDS.search(gap[-40:])) and gap == visible(gap)
+
+
+def _follows_sentence(text: str, start: int, at: int) -> bool:
+    return text.endswith((".", "?", "!"), start, at)
+
+
 def _name_in(link: re.Match[str]) -> str | None:
-    return user_name(without_defaults(link.string[link.start(1) : link.end(1)]))
+    return user_name(without_defaults(link[1]))
 
 
-def _supplied(text: str, template: Template, stamps: Sequence[Stamp]) -> Signature:
-    """An unsigned template. People swap its arguments, so the one with a time in it is never the name."""
+def _supplied(text: str, language: Language, template: Template, stamps: Sequence[Stamp]) -> Signature:
+    """An unsigned template. People swap its arguments, so the one with a date in it is never the name."""
     given = arguments(text[template.start : template.end])
     own = next((stamp for stamp in stamps if template.start < stamp.start <= template.end + 3), None)
     fields = [given.get(key, "") for key in ("user", "1", "2")]
     if template.role == "unsigned-reversed":
         fields.reverse()
     names = (field for field in fields if field and not (own and text[own.start : own.end] in field))
-    name = next(names, "").removeprefix("User:")
-    return Signature(
-        user_name(name), own and own.time, template.start, max(template.end, own.end if own else 0)
-    )
+    name = next((name for name in names if not _DATE.search(name)), "")
+    link = user_link(language).search(f"[[{name}]]")
+    author = _name_in(link) if link else user_name(name)
+    return Signature(author, own and own.time, template.start, max(template.end, own.end if own else 0))
 
 
 def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
@@ -139,7 +156,7 @@ def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signatu
         return None
     first = next(link for link in links if _name_in(link) == author).start()
     begins = _lead_in(text, reach, first)
-    set_off = text[begins - 1 : begins] in (".", "?", "!") or text[begins:first].strip().endswith(("--", "—"))
+    set_off = _follows_sentence(text, start, begins) or text[begins:first].strip().endswith(("--", "—"))
     if begins > start and set_off and len(visible(text[first:end])) < _MAX_SHOWN_GAP:
         after = visible(text[links[-1].end() : end].partition("]]")[2])
         return Signature(author, None, begins, end) if _AFTER_NAME.match(after) else None
