@@ -99,3 +99,13 @@ def test_the_last_guard_refuses_changed_words(after):
     check_words("a\n\n::b", "a\n{{od|2}}b", "od")
     with pytest.raises(ThreadrecError, match="bug"):
         check_words("a\n\n::b", after, "od")
+
+
+def test_a_turn_with_a_table_keeps_its_colons_on_every_line():
+    lines = ["a ~Ada", "*b ~Bo", "::c:", "::{|", "|x", "|}", "::d ~Tam"]
+    assert mend(lines) == (lines, [("mixed-markers", 4, False)])
+
+
+def test_a_reply_below_a_semicolon_skips_no_level():
+    lines = ["a ~Ada", ":b ~Bo", ";:c ~Tam", ":::d ~Elm"]
+    assert mend(lines) == (lines, [])

@@ -121,3 +121,19 @@ def test_an_editor_accepts_some_parents_and_chooses_others():
         result(accept=frozenset(ids[1:2]))
     with pytest.raises(ThreadrecError, match="not above it"):
         result(parents={ids[1]: ids[3]})
+
+
+def test_a_struck_vote_stays_in_its_list():
+    lines = ["a ~Ada", "#b ~Bo", "#:<s>c ~Tam</s>"]
+    assert mend(lines, {2: 0}) == (lines, [("wrong-parent", 4, False)])
+
+
+def test_a_tag_that_spans_two_lines_is_not_cut_short():
+    lines = ["a ~Ada", ":b ~Bo", "<del>Old.", "Older.</del> New. ~Tam"]
+    assert mend(lines, {2: 1}) == (lines, [("wrong-parent", 4, False)])
+
+
+def test_the_obstacle_says_which_turn_is_closed():
+    text = page("a ~Ada", ":b ~Bo", ":c ~Tam", "{{hat}}", "::d ~Elm", "{{hab}}")
+    (finding,) = repair(text, Told({2: 1})).findings
+    assert finding.message.endswith("the turn below it cannot move: it is in a closed discussion")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from threadrec.indent.depths import Place
-from threadrec.indent.safety import is_text, takes_prefix, why_not_indented
+from threadrec.indent.safety import has_table, is_text, takes_prefix, why_not_indented
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Kind, Line, shared_markers
@@ -49,6 +49,7 @@ class Writer:
     written: list[Line] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     _not_indented: dict[int, str | None] = field(default_factory=dict)
+    _has_table: dict[int, bool] = field(default_factory=dict)
 
     def run(self) -> None:
         gap: list[Line] = []
@@ -93,7 +94,7 @@ class Writer:
         fitted = above[: len(prefix) - 1] + prefix[len(above[: len(prefix) - 1]) :] if prefix else ""
         if fitted != prefix:
             was_mixed = line.depth > 1 and not line.prefix.startswith(old_above[: line.depth - 1])
-            obstacle = self._obstacle(line, fitted)
+            obstacle = self._obstacle(turn, line, fitted)
             if was_mixed and turn not in self.moved:
                 if not self.mends("mixed-markers", line.number):
                     obstacle = "not selected"
@@ -127,9 +128,15 @@ class Writer:
             return line.prefix
         return head + line.prefix.lstrip(":") if line.prefix.endswith(("*", "#")) else head[:-1] + ":"
 
-    def _obstacle(self, line: Line, prefix: str) -> str | None:
+    def _obstacle(self, turn: int, line: Line, prefix: str) -> str | None:
         if line.number in self.held:
             return self.held[line.number] or "closed"
+        # Mending only the lines above a table would move the break into the middle of the turn.
+        if prefix[: self.places[turn].depth][:-1].strip(":"):
+            if turn not in self._has_table:
+                self._has_table[turn] = has_table(self.lines, self.turns[turn])
+            if self._has_table[turn]:
+                return "its table opens only after colons"
         return None if takes_prefix(line, prefix) else "the line is part of a table, template or tag"
 
     def _bridge(self, turn: int, gap: list[Line], old: tuple[Line, Line], new: tuple[Line, Line]) -> None:

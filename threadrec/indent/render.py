@@ -59,11 +59,18 @@ class _Renderer:
             closed = lines[turn.first].number in self.held or lines[turn.last].number in self.held
             if reason := "it is in a closed discussion" if closed else why_fixed(lines, turn):
                 self.pinned[index] = reason
-            if index in moves and (reason := reason or turn.doubt):
+            if index in moves and (reason := reason or turn.doubt or self._leaves_poll(index)):
                 self._refuse(index, reason)
         self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
         self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
         self.between_items = self._between(self.restarts)
+
+    def _leaves_poll(self, turn: int) -> str | None:
+        """Even at the end of a list that is harmful: the next vote would count from 1."""
+        parent = self.moves[turn]
+        stays = parent is not None and self.turns[parent].markers.startswith("#")
+        in_poll = self.turns[turn].markers.startswith("#")
+        return "that would take it out of a numbered list" if in_poll and not stays else None
 
     def _between(self, restarts: Iterable[Restart]) -> set[int]:
         stretches = (self.lines[each.before + 1 : each.after + 1] for each in restarts if each.mendable)
@@ -167,7 +174,8 @@ class _Renderer:
             if position := bisect_right(edited, reach):
                 blamed.add(edited[position - 1])
         for index in blamed or range(len(self.turns)):
-            yield index, self.pinned.get(index + 1, _MISREAD) if index in self.moves else _MISREAD
+            obstacle = self.pinned.get(index + 1) if index in self.moves else None
+            yield index, f"the turn below it cannot move: {obstacle}" if obstacle else _MISREAD
 
     def _renumbered(self, shown: dict[int, int], kept: set[int]) -> Iterator[tuple[int, str]]:
         """A count may only go on where it restarted by mistake. Blame the edits above any other change."""

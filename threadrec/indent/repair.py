@@ -88,10 +88,9 @@ def _infer(
 
 
 def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:
-    unknown = set(options.accept or ()) - proposed - options.parents.keys()
-    if options.parents:
-        unknown |= options.parents.keys() - {turn.id for thread in threads for turn in thread.turns}
-    if unknown:
+    if unknown := options.parents.keys() - (turn.id for thread in threads for turn in thread.turns):
+        raise ThreadrecError(f"no turn has the id {min(unknown)!r}; the page may have changed since")
+    if unknown := set(options.accept or ()) - proposed - options.parents.keys():
         raise ThreadrecError(
             f"no new parent is proposed for turn {min(unknown)!r}; the page may have changed since"
         )

@@ -11,12 +11,17 @@ _MARGIN_SYNTAX = ("|", "!", "}}", "{|", "=", "----", ";", " ", "\t", "\u200e")
 _PLAIN_START = re.compile(r"""[ \t]*+(?:[^\W_]|['"“(@]|\[\[(?![^\[\]|]*:))""")
 _SIGNED_START = re.compile(r"[ \t]*+(?:\[|\{\{|<(?:small|span|font|[bisu])\b|[-–—]{1,2} ?[\w\[<])")
 
+# MediaWiki carries <s>, <b> and the like on into the next list item, but not these.
+_UNCARRIED_TAG = re.compile(r"<(/?)(?:del|ins|span|su[bp]|mark|q|cite|kbd|samp|var)\b[^<>]*+(?<!/)>", re.I)
+
 
 def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
     """Why a turn's depth must stay as it is, if it must."""
     if turn.closing:
         return "it closes the discussion"
     own = lines[turn.first : turn.last + 1]
+    if any(line.depth_markers is not None and not line.inside for line in own):
+        return 'an HTML comment or a ";" stands among its markers'
     if own[0].inside or any(line.locked and (line.markers or not line.inside) for line in own):
         return "it shares lines with a table, template or tag"
     if any(_opens_table(line) and line.markers.strip(":") for line in own):
@@ -36,11 +41,16 @@ def why_not_indented(lines: Sequence[Line], turn: Bounds) -> str | None:
             continue
         if line.kind is not Kind.TEXT or line.rest.startswith(_MARGIN_SYNTAX):
             return f"line {line.number} is a box, table or preformatted text that a marker would break"
-        if index < turn.last and lines[index + 1].inside:
+        if index < turn.last and (lines[index + 1].inside or _leaves_tag_open(line, lines[index + 1])):
             return f"line {line.number} opens markup of several lines that a marker would break"
         if index < turn.last and _is_wrapped(line, lines[index + 1]):
             return f"line {line.number} breaks off in mid-sentence, and markers would split the sentence"
     return None
+
+
+def _leaves_tag_open(line: Line, below: Line) -> bool:
+    slashes = _UNCARRIED_TAG.findall(line.words)
+    return slashes.count("") > slashes.count("/") and is_text(below) and not below.markers
 
 
 def _is_wrapped(line: Line, below: Line) -> bool:
@@ -63,6 +73,10 @@ def fits_margin(lines: Sequence[Line], turn: Bounds) -> bool:
 def takes_prefix(line: Line, prefix: str) -> bool:
     """A table opens only after colons."""
     return not line.locked and not (_opens_table(line) and (prefix + line.markers).strip(":"))
+
+
+def has_table(lines: Sequence[Line], turn: Bounds) -> bool:
+    return any(_opens_table(line) and is_text(line) for line in lines[turn.first : turn.last + 1])
 
 
 def _opens_table(line: Line) -> bool:
