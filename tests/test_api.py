@@ -50,3 +50,28 @@ def test_a_wrong_option_is_named(options):
     (value,) = options.values()
     with pytest.raises(threadrec.ThreadrecError, match=value[0] if isinstance(value, list) else str(value)):
         threadrec.fix_indent(SAMPLE, **options)
+
+
+def test_choosing_no_parents_moves_nothing():
+    assert threadrec.fix_indent(SAMPLE, parents={}).text == threadrec.fix_indent(SAMPLE, accept=[]).text
+    with pytest.raises(threadrec.ThreadrecError, match="no turn has the id 'tx'"):
+        threadrec.fix_indent(SAMPLE, parents={"tx": None})
+
+
+@pytest.mark.parametrize("function", ["read", "reconstruct", "fix_indent"])
+@pytest.mark.parametrize("page", [Path("Talk_page.wiki"), b"When?", None])
+def test_a_page_that_is_no_text_is_refused(function, page):
+    with pytest.raises(threadrec.ThreadrecError, match="text"):
+        getattr(threadrec, function)(page)
+
+
+def test_a_path_is_no_model():
+    with pytest.raises(threadrec.ThreadrecError, match="load_model"):
+        threadrec.reconstruct(SAMPLE, model="my.model")
+
+
+@pytest.mark.parametrize("field", [{"text": None}, {"author": float("nan")}, {"timestamp": "2019-06-04"}])
+def test_a_turn_of_the_wrong_types_is_named(field):
+    turn = threadrec.Turn(**{"id": "7", "text": "When?"} | field)
+    with pytest.raises(threadrec.ThreadrecError, match=f"thread 'a', turn '7': {next(iter(field))}"):
+        threadrec.reconstruct(threadrec.Thread(id="a", turns=(turn,)))

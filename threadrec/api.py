@@ -1,9 +1,12 @@
 """The functions of the public API. They take text, and touch no file but a model's."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
+from types import UnionType
 from typing import Literal
 
 from threadrec.discussion import ReplyTree, Thread
+from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import PARENT_RULES, RULES, Options, Repair, known_rules
 from threadrec.indent.repair import repair
 from threadrec.scoring.model import Model, load_model
@@ -25,15 +28,15 @@ def read(text: str, *, lang: str | None = None, section: str | None = None) -> l
 
 
 def reconstruct(
-    source: str | Iterable[Thread],
+    source: str | Thread | Iterable[Thread],
     *,
     model: Model | None = None,
     flat: bool = False,
     scorer: Literal["ranker", "lexical-pairs"] = "ranker",
 ) -> list[ReplyTree]:
     """The likeliest reply tree of each thread, given wikitext or threads. `flat` ignores indentation."""
-    threads = read(source) if isinstance(source, str) else list(source)
-    return link_all(threads, (model or load_model()).scorer(flat=flat, kind=scorer).score(threads))
+    threads = read(source) if isinstance(source, str) else _checked(source)
+    return link_all(threads, _model(model).scorer(flat=flat, kind=scorer).score(threads))
 
 
 def fix_indent(
@@ -53,6 +56,8 @@ def fix_indent(
 
     `parents` gives turns, by id, the parents that an editor chose.
     """
+    if parents is not None and accept is None:
+        accept = ()
     options = Options(
         rules=known_rules(select) - known_rules(ignore),
         min_confidence=min_confidence,
@@ -62,7 +67,7 @@ def fix_indent(
         parents=parents or {},
     )
     language = _language(text, lang)
-    scorer = (model or load_model()).scorer() if options.rules.intersection(PARENT_RULES) else None
+    scorer = _model(model).scorer() if options.rules.intersection(PARENT_RULES) else None
     repaired = repair(text, scorer, options, language)
     if section is None:
         check_readable(text, language, repaired.threads)
@@ -70,4 +75,28 @@ def fix_indent(
 
 
 def _language(text: str, lang: str | None) -> Language:
+    _require(text, str, "the page must be its text, a str")
     return load_language(lang) if lang else detect_language(text)
+
+
+def _model(model: Model | None) -> Model:
+    _require(model, Model | None, "a model must come from load_model()")
+    return model or load_model()
+
+
+def _checked(source: Thread | Iterable[Thread]) -> list[Thread]:
+    """Threads built from a table often hold NaN, numbers or strings where they should not."""
+    threads = list(source) if isinstance(source, Iterable) else [source]
+    for thread in threads:
+        _require(thread, Thread, "the source must be a page's text or Threads")
+        for turn in thread.turns:
+            place = f"thread {thread.id!r}, turn {turn.id!r}"
+            _require(turn.text, str, f"{place}: text must be a str")
+            _require(turn.author, str | None, f"{place}: author must be a str or None")
+            _require(turn.timestamp, datetime | None, f"{place}: timestamp must be a datetime or None")
+    return threads
+
+
+def _require(value: object, kind: type | UnionType, rule: str) -> None:
+    if not isinstance(value, kind):
+        raise ThreadrecError(f"{rule}, not {type(value).__name__}")
