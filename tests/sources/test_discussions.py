@@ -199,3 +199,33 @@ def test_damaged_files_give_sound_threads_or_a_clear_error(text, name):
                 )
             accepted += 1
     assert 0 < accepted < 500
+
+
+def test_a_table_with_the_newest_message_first_is_turned_round():
+    (labelled,) = read("text,date,parent\nc,2019-06-06,2\nb,2019-06-05,3\na,2019-06-04,")
+    assert [(turn.id, turn.text) for turn in labelled.thread.turns] == [("3", "a"), ("2", "b"), ("1", "c")]
+    assert labelled.parents == ((None,), (0,), (1,))
+    (threaded,) = read("text,date\na,2019-06-05\nb,2019-06-06\nc,2019-06-04")
+    assert [turn.text for turn in threaded.thread.turns] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("root", ["0", "-1"])
+def test_a_number_means_no_parent_if_the_first_message_has_it(root):
+    assert read(f"text,parent\na,{root}\nb,1\nc,{root}")[0].parents == ((None,), (0,), (None,))
+    with pytest.raises(ThreadrecError, match="unknown parent"):
+        read(f"text,parent\na,\nb,{root}")
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [('id\ttext\n1\t"No," he said\n2\t"b\n', ['"No," he said', '"b']), ("text\ntext\nb", ["text", "b"])],
+)
+def test_texts_that_look_like_syntax_are_kept(content, texts):
+    assert [turn.text for turn in read(content)[0].thread.turns] == texts
+
+
+def test_markers_alone_give_the_written_parents():
+    turns = [{"text": "x", "markers": markers} for markers in ("", ":", "::", ":")]
+    (labelled,) = read(json.dumps({"turns": turns, "language": "en-GB"}))
+    assert [turn.written_parent for turn in labelled.thread.turns] == [None, 0, 1, 0]
+    assert labelled.thread.language == "en"

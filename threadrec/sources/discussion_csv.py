@@ -30,6 +30,7 @@ _HEADINGS = {
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
 _NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan"})
+_ROOT_IDS = ("0", "-1")  # as databases write "no parent"
 _NO_LABEL = "?"
 
 
@@ -63,16 +64,19 @@ def read_table(text: str, name: str) -> Iterator[LabelledThread]:
 
 
 def _thread(thread_id: str, messages: list[tuple[_Row, datetime | None]], labelled: bool) -> LabelledThread:
-    rows = [row for row, _ in messages]
-    for row in rows:
+    for row, _ in messages:
         if "id" in row.cells and not row["id"]:
             raise ThreadrecError(f"{row.place}: this message has no id")
-    ids = [row["id"] or str(number) for number, row in enumerate(rows, 1)]
+    ids = [row["id"] or str(number) for number, (row, _) in enumerate(messages, 1)]
+    if _is_newest_first([time for _, time in messages]):
+        messages, ids = messages[::-1], ids[::-1]
+    rows = [row for row, _ in messages]
     known = set(ids)
+    roots = _NO_PARENT | {rows[0]["parents"]}.intersection(_ROOT_IDS)
     of_thread = f"of thread {records.shown(thread_id)}"
     parents = records.resolve_parents(
         ids,
-        [_parent_ids(row["parents"], known) if labelled else [] for row in rows],
+        [_parent_ids(row["parents"], known, roots) if labelled else [] for row in rows],
         [f"{row.place}: turn {records.shown(id_)} {of_thread}" for row, id_ in zip(rows, ids, strict=True)],
     )
     turns = tuple(
@@ -89,14 +93,19 @@ def _thread(thread_id: str, messages: list[tuple[_Row, datetime | None]], labell
     return LabelledThread(thread=Thread(id=thread_id, turns=turns, title=title), group=group, parents=parents)
 
 
-def _parent_ids(cell: str, known: set[str]) -> list[str | None]:
+def _is_newest_first(times: list[datetime | None]) -> bool:
+    known = [time for time in times if time]
+    return len(known) == len(times) and known[0] > known[-1] and known == sorted(known, reverse=True)
+
+
+def _parent_ids(cell: str, known: set[str], roots: frozenset[str]) -> list[str | None]:
     if cell == _NO_LABEL:
         return []
     parents: list[str | None] = []
     for part in [cell] if cell in known else [piece.strip() for piece in cell.split("|")]:
         if part in known:
             parents.append(part)
-        elif part.lower() in _NO_PARENT:
+        elif part.lower() in roots:
             parents.append(None)
         else:
             parents.append(re.sub(r"[.,]0+$", "", part))  # pandas writes 7.0 in a column with gaps
@@ -117,7 +126,7 @@ def _rows(text: str, name: str) -> Iterator[_Row]:
     for line, cells in table:
         filled = [index for index, cell in enumerate(cells) if cell.strip()]
         repeats_header = all(_key(cell) == key for cell, key in zip_longest(cells, keys, fillvalue=""))
-        if not filled or repeats_header:
+        if not filled or (repeats_header and len(header) > 1):
             continue
         if filled[-1] >= len(header):
             raise ThreadrecError(
@@ -132,8 +141,19 @@ def _rows(text: str, name: str) -> Iterator[_Row]:
         yield _Row(f"{name}:{line}", {column: cells[i] for column, i in columns.items() if i < len(cells)})
 
 
-def _cells(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _cells(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
     """Each row with the line on which it starts."""
+    try:
+        return list(_quoted_cells(text, delimiter, name))
+    except ThreadrecError:
+        if delimiter != "\t":
+            raise
+    # Spreadsheets quote the cells of a TSV, but most other programs never do.
+    lines = records.plain_text(text).split("\n")
+    return [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
+
+
+def _quoted_cells(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )

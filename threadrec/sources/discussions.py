@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -108,16 +109,32 @@ def thread_from_record(record: dict[str, Any], name: str, line: int) -> Labelled
                 closed=records.field(entry, "closed", bool, where, False),
             )
         )
+    indented = any("markers" in entry for entry in entries)
+    if indented and not any("written_parent" in entry for entry in entries):
+        turns = list(_with_written_parents(turns))
     thread = Thread(
         id=records.name(record, "id", place) or f"{records.stem(name)}-{line}",
         turns=tuple(turns),
         title=records.name(record, "title", place) or "",
-        indented=any("markers" in entry for entry in entries),
-        language=records.name(record, "language", place) or "en",
+        indented=indented,
+        language=_language_code(records.name(record, "language", place) or "en"),
     )
     return LabelledThread(
         thread=thread, group=records.name(record, "group", place) or thread.id, parents=parents
     )
+
+
+def _with_written_parents(turns: list[Turn]) -> Iterator[Turn]:
+    from threadrec.wikitext.bounds import OpenTurns
+
+    open_turns = OpenTurns()
+    for index, turn in enumerate(turns):
+        yield replace(turn, written_parent=open_turns.add(index, turn.depth, turn.outdent))
+
+
+def _language_code(tag: str) -> str:
+    """`en-GB` and `EN` are English too."""
+    return re.split("[-_]", tag.lower())[0]
 
 
 def _parent_ids(entry: dict[str, Any], place: str) -> list[str | None]:
