@@ -39,6 +39,9 @@ def test_every_form_of_address_gives_the_page(wiki):
         f"{index}?curid={page.page_id}",
         f"{index}?diff={page.revision_id}&oldid=1",
         wiki.url(f"Special:PermanentLink/{page.revision_id}"),
+        wiki.url(f"Special:Diff/{page.revision_id}"),
+        wiki.url(f"Special:Diff/1/{page.revision_id}"),
+        f"{index}?title={quote(title)}&diff=cur&oldid=1",
     ):
         assert fetch(url).revision_id == page.revision_id, url
     for site in (
@@ -76,6 +79,7 @@ def test_redirects_are_followed_with_their_anchor(wiki, title):
     wiki.put(title, SECTIONS)
     page = fetch(wiki.put(f"{title} old", f"#REDIRECT [[{title}#Sub]]"))
     assert (page.title, authors(page)) == (title, ["Dunlin42"])
+    assert len(authors(fetch(wiki.put(f"{title} older", f"#REDIRECT [[{title}#Archived]]")))) == 4
 
 
 def test_what_is_no_wikitext_page_gets_a_clear_message(wiki):
@@ -92,6 +96,8 @@ def test_what_is_no_wikitext_page_gets_a_clear_message(wiki):
         wiki.url("wikipedia:Talk:Tram"): "leads to another wiki",
         f"{wiki.scripts}/index.php?oldid=999999": "has no revision 999999",
         f"{wiki.scripts}/index.php?oldid=x": "oldid must be a number",
+        f"{wiki.scripts}/index.php?diff=next&oldid=1": "only by its neighbour",
+        wiki.url("Talk:Permalink/1"): "has no page 'Talk:Permalink/1'",
         f"{wiki.server}/": "names no page",
     }.items():
         with pytest.raises(ThreadrecError, match=message) as caught:

@@ -8,6 +8,8 @@ import pytest
 from mediawiki.pages import BROKEN, MENDED, MISPLACED, signed
 from mediawiki.proxy import proxy
 
+from threadrec import fix_indent
+from threadrec.cli.save import edit_summary
 from threadrec.sources.pages import Page
 from threadrec.sources.wiki_address import Address
 from threadrec.sources.wiki_client import Client, LoginError
@@ -50,6 +52,16 @@ def test_a_page_is_fetched_repaired_and_saved(wiki, save, title):
     assert [(r.method, "?" in r.path) for r in seen if password in str(r)] == [("POST", False)]
     assert "nothing to save" in save(wiki.url(title), "--yes").stderr
     assert len(wiki.history(title)) == 2
+
+
+def test_the_summary_links_to_a_section_by_its_own_name_and_only_if_no_other_changed():
+    def summary(text, **options):
+        return edit_summary(fix_indent(text, select=["list-gap"], **options), None)
+
+    twice = f"{BROKEN}\n{BROKEN}"
+    assert summary(BROKEN).startswith("/* Dates */ Repair")
+    assert summary(twice, section="dates_2").startswith("/* Dates 2 */ Repair")
+    assert summary(twice) == "Repair indentation with threadrec: list-gap (2)"
 
 
 @pytest.mark.parametrize(("answer", "status"), [("n\n", 0), ("\n", 0), ("", 2)])
@@ -307,6 +319,7 @@ def test_a_terminal_is_asked_for_the_password_and_does_not_show_it(wiki, title):
     ("arguments", "message"),
     [
         (["--save", "page.wiki"], b"use --in-place"),
+        (["--save", "--yes", "--accept", "t1", "http://127.0.0.1:1/wiki/A"], b"--select names wrong-parent"),
         (["--yes", "page.wiki"], b"--yes needs --save"),
         (["--throttle", "0", "page.wiki"], b"--throttle needs --save"),
         (["--save", "--check", "page.wiki"], b"--check"),

@@ -73,13 +73,17 @@ def options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_saving
 
 
-def edit_summary(repair: Repair, section: str | None, addition: str | None) -> str:
-    counts = Counter(finding.rule for finding in repair.findings if finding.fixed)
+def edit_summary(repair: Repair, addition: str | None) -> str:
+    """It links to the section, if only one changed."""
+    fixed = [finding for finding in repair.findings if finding.fixed]
+    counts = Counter(finding.rule for finding in fixed)
+    anchors = {finding.thread for finding in fixed}
+    section = anchors.pop() if len(anchors) == 1 else None
     rules = ", ".join(f"{rule} ({counts[rule]})" for rule in RULES if counts[rule])
     summary = f"Repair indentation with threadrec: {rules}" + (f"; {addition}" if addition else "")
     # A heading that the wiki would read as markup is left out, and a long one must not crowd out the rules.
     if section and len(section) <= 200 and not any(mark in section for mark in ("*/", "[[", "]]", "\n")):
-        summary = f"/* {section.removeprefix('#').replace('_', ' ')} */ {summary}"
+        summary = f"/* {section.replace('_', ' ')} */ {summary}"
     return summary[:_LONGEST_SUMMARY]
 
 
@@ -138,7 +142,7 @@ class _Saver:
             return "nothing to save"
         if self.interrupted:
             return "not saved"
-        summary = edit_summary(repair, self.options.section or page.section, self.saving.summary)
+        summary = edit_summary(repair, self.saving.summary)
         if not self.saving.yes and not self._confirmed(wiki, page, summary):
             return "not saved"
         time.sleep(max(0, self.next_save - time.monotonic()))
@@ -215,6 +219,8 @@ def save_pages(
     if saving.yes and decide:
         raise click.UsageError("--yes and --interactive cannot be used together")
     if saving.yes and "wrong-parent" not in (select or ()):
+        if options.accept:
+            raise click.UsageError("--yes applies new parents only if --select names wrong-parent")
         options = replace(options, rules=options.rules & frozenset(MARKUP_RULES))
     saver = _Saver(saving=saving, lang=lang, options=options, mend=mend, show=show, decide=decide)
     wikis = Wikis(_credentials, saving_to=[target if is_url(target) else str(wiki) for target in targets])

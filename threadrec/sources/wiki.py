@@ -11,8 +11,8 @@ from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from threadrec.errors import ThreadrecError
-from threadrec.sources.pages import Page, is_url
+from threadrec.errors import SectionNotFound, ThreadrecError
+from threadrec.sources.pages import TOO_LONG, Page, is_url
 from threadrec.sources.wiki_address import Address
 from threadrec.sources.wiki_client import (
     ApiError,
@@ -23,12 +23,11 @@ from threadrec.sources.wiki_client import (
     find_api,
 )
 from threadrec.sources.wiki_language import wiki_language
+from threadrec.sources.wiki_links import linked_revision, linked_section
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 
 _FIRST_WITH_BASE_REVISION = (1, 35)
-_PERMALINK = re.compile(r"[ch]-.+-(?:\d{14}|\d{4}-\d\d-\d\dT)")
-_PERMALINK_HEADING = re.compile(r"h-(.+?)(?:-\d{14}|-\d{4}-\d\d-\d\dT[\d:.]+Z)?")
 
 
 class EditConflict(ThreadrecError):
@@ -74,7 +73,7 @@ class Wiki:
             language = self.language(lang)
             place, _, anchor = target.partition("#")
             key = Address.parse(place).page(self.site["general"]["articlepath"]) if is_url(place) else None
-            page, redirect_anchor = self._page(self._without_permanent_link(key or {"titles": place}))
+            page, redirect_anchor = self._page(linked_revision(key or {"titles": place}, self.site))
             revision = page["revisions"][0]
             slot = revision.get("slots", {}).get("main", revision)
             if "content" not in slot:
@@ -82,9 +81,7 @@ class Wiki:
             if slot["contentmodel"] != "wikitext":
                 raise ThreadrecError(f"this page is {slot['contentmodel']}, not wikitext")
             if len(slot["content"]) > MAX_PAGE_CHARACTERS:
-                raise ThreadrecError(
-                    f"longer than the limit of {MAX_PAGE_CHARACTERS:,} characters for a page"
-                )
+                raise ThreadrecError(TOO_LONG)
             fetched = Page(
                 name=target,
                 text=slot["content"],
@@ -94,16 +91,14 @@ class Wiki:
                 page_id=page["pageid"],
                 revision_id=revision["revid"],
             )
-            anchor = (unquote(anchor) if key else anchor) or redirect_anchor
-            section = self._section(anchor.partition(":~:")[0], fetched)
-            return replace(fetched, section=section and f"#{section}")
-
-    def _without_permanent_link(self, key: dict[str, str]) -> dict[str, str]:
-        name, _, number = key.get("titles", "").partition(":")[2].partition("/")
-        for special in self.site["specialpagealiases"]:
-            if special["realname"] == "PermanentLink" and name in special["aliases"] and number.isdecimal():
-                return {"revids": number}
-        return key
+            anchor = (unquote(anchor) if key else anchor).partition(":~:")[0]
+            section = linked_section(anchor or redirect_anchor, fetched, self.client)
+        if section and not anchor:
+            try:
+                fetched.threads(f"#{section}")
+            except SectionNotFound:  # A redirect outlives its section, which gets archived.
+                return fetched
+        return replace(fetched, section=section and f"#{section}")
 
     def _page(self, key: dict[str, str]) -> tuple[dict[str, Any], str]:
         """The page with its revision, and the anchor of the redirect that led to it."""
@@ -126,22 +121,6 @@ class Wiki:
         if not page.get("revisions"):
             raise ThreadrecError(f"the wiki has no page {page.get('title', page.get('pageid'))!r}")
         return page, answer.get("redirects", [{}])[-1].get("tofragment", "")
-
-    def _section(self, anchor: str, page: Page) -> str | None:
-        if anchor in ("", "top"):
-            return None
-        if _PERMALINK.match(anchor):
-            with suppress(ApiError):  # The wiki has no DiscussionTools.
-                found = self.client.call(
-                    "discussiontoolspageinfo", oldid=page.revision_id, prop="threaditemshtml"
-                )
-                for heading in found["threaditemshtml"]:
-                    if _holds(heading, anchor):
-                        return name[1] if (name := _PERMALINK_HEADING.fullmatch(heading["id"])) else "top"
-        # Links from before 2017 write %C3%A4 as .C3.A4.
-        decoded = unquote(re.sub(r"\.(?=[0-9A-F]{2})", "%", anchor))
-        is_old = anchor.replace("_", " ") not in page.text and decoded.replace("_", " ") in page.text
-        return decoded if is_old else anchor
 
     def is_current(self, page: Page) -> bool:
         with named(page.name):
@@ -206,15 +185,6 @@ class Wiki:
             if error.code == "editconflict":
                 raise EditConflict("someone else has edited the page") from None
             raise
-
-
-def _holds(item: dict[str, Any], anchor: str) -> bool:
-    pending = [item]
-    while pending:
-        if (item := pending.pop())["id"] == anchor:
-            return True
-        pending += item["replies"]
-    return False
 
 
 @contextmanager

@@ -65,6 +65,10 @@ class Address:
         """The API parameter that names the page. `article_path` is the wiki's, such as `/wiki/$1`."""
         query = dict(parse_qsl(self.parts.query))
         # A diff is about the revision on its right.
+        if query.get("diff") in ("cur", "0"):
+            query.pop("oldid", None)
+        elif "oldid" in query and (query.get("diff") == "next" or query.get("direction") in ("next", "prev")):
+            raise ThreadrecError("this URL names a revision only by its neighbour; pass its permanent link")
         for key, parameter in (("diff", "revids"), ("oldid", "revids"), ("curid", "pageids")):
             value = query.get(key, "0")
             if _NUMBER.fullmatch(value) and int(value):
