@@ -102,6 +102,12 @@ def test_later_reviews_add_to_the_file(answer, tmp_path):
     ]
 
 
+def test_a_new_thread_under_an_old_heading_does_not_replace_its_decisions(answer, tmp_path):
+    answer("n q", tmp_path / "d.jsonl")
+    answer("y q", tmp_path / "d.jsonl", text=PAGE.replace("2019", "2024"))
+    assert [saved.parents[2] for saved in read_discussions(tmp_path / "d.jsonl")] == [(1,), (0,)]
+
+
 @pytest.mark.parametrize("name", ["notes.jsonl", "d.csv", "missing/d.jsonl"])
 def test_an_unfit_file_is_refused_before_the_first_question(answer, tmp_path, capsys, name):
     (tmp_path / "notes.jsonl").write_text("my notes")

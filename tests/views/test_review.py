@@ -77,3 +77,15 @@ def test_an_unknown_section_is_named_and_nothing_is_written(cli, tmp_path):
     assert result.returncode == 2
     assert re.search(rb"Talk_page.wiki: .*Nowhere", result.stderr)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_what_is_no_talk_page_is_not_called_clean(cli):
+    flat = cli("review", SAMPLE.with_name("forum.csv"))
+    assert (flat.returncode, b"flat discussions" in flat.stderr) == (2, True)
+    prose = cli("review", "-", stdin=b"A ferry is a boat.")
+    assert b"no signed comments found" in prose.stderr
+    assert b"No signed comments found" in prose.stdout
+
+
+def test_the_command_for_a_piped_page_says_that_it_needs_the_page_again(cli):
+    assert b"pipe the same text" in cli("review", "-", stdin=SAMPLE.read_bytes()).stdout

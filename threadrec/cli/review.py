@@ -14,6 +14,9 @@ from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import Options
 from threadrec.sources.files import write_atomically
 
+OTHER_LANGUAGE = "The model's accuracy is measured only in English, so new parents here are only suggested."
+PIPED = "The page came from standard input, so pipe the same text into the command below."
+
 
 @click.command("review", short_help="Write a web page for accepting or rejecting each new parent.")
 @click.argument("target", metavar="PAGE", type=options.PAGE)
@@ -55,11 +58,11 @@ def command(
       threadrec review -o review.html --section "Opening date" Talk_page.wiki
       threadrec review -o review.html https://en.wikipedia.org/wiki/Talk:Tram
     """
-    from threadrec.review.page import Command, review_page
+    from threadrec.review.page import Command, outcome, review_page
     from threadrec.review.proposals import review
-    from threadrec.review.threads import tally
     from threadrec.scoring.model import load_model
-    from threadrec.sources.pages import is_remote, open_page
+    from threadrec.sources.discussions import is_discussion_file
+    from threadrec.sources.pages import STDIN, is_remote, open_page
     from threadrec.wikitext.language import check_readable
     from threadrec.wikitext.reader import read_threads
 
@@ -67,6 +70,8 @@ def command(
         raise click.UsageError("Name the file to write with -o, as in: -o review.html")
     output = None if output == Path("-") else output
     page = open_page(target, lang=lang, wiki=wiki)
+    if page.path and is_discussion_file(target):
+        raise ThreadrecError(f"{target}: flat discussions have no indentation to review; try `export`")
     if output and page.path and output.exists() and output.samefile(page.path):
         raise ThreadrecError(f"{output}: this is the page itself; name another file with -o")
     chosen = Options(
@@ -94,12 +99,11 @@ def command(
     }
     words = [f"{flag}={value}" for flag, value in settings.items() if value is not None]
     words += ["--include-closed"] * include_closed
-    words += ["--", target] if target.startswith("-") and target != "-" else [target]
+    words += ["--", target] if target.startswith("-") and target != STDIN else [target]
     writing = [("--in-place", "Rewrite the file")] if page.path else []
     writing += [("--save", "Save to the wiki")] if is_remote(target, wiki) else []
-    notice = ""
-    if page.language.code != "en" and min_confidence is None:
-        notice = "The model's accuracy is measured only in English, so new parents here are only suggested."
+    notices = [OTHER_LANGUAGE] * (page.language.code != "en" and min_confidence is None)
+    notice = " ".join(notices + [PIPED] * (target == STDIN))
     apply = Command(arguments=quoted(words), writing=tuple(writing))
     document = review_page(page.title or page.name, result, repaired, apply, notice).encode(errors="replace")
 
@@ -107,8 +111,7 @@ def command(
         terminal.write(document)
     else:
         write_atomically(output, document)
-    found = tally(result.default.findings, result.proposals).replace(" · ", ", ")
-    summary = f"{page.name}: {found or 'nothing to fix'}"
+    summary = f"{page.name}: {outcome(result).replace(' · ', ', ').lower()}"
     terminal.note(terminal.printable(summary + (f"; open {output} in a browser" if output else "")))
 
 

@@ -23,7 +23,8 @@ class DecisionFile:
         self._read()
 
     def record(self, page: str, group: str, thread: Thread, parents: Mapping[int, int | None]) -> None:
-        thread = replace(thread, id=f"{page}#{thread.id}")
+        # The heading alone is not enough: after archiving, another thread may have it.
+        thread = replace(thread, id=f"{page}#{thread.id}/{thread.turns[0].id}")
         lines, threads = self._read()
         labels = {index: (parent,) for index, parent in parents.items()}
         for place, earlier in enumerate(threads):

@@ -38,7 +38,7 @@ def review_page(
     outputs = (("", "Print the page"), ("--diff", "Show a diff"), *command.writing)
     texts = {
         "name": one_line(name),
-        "tally": tally(repair.findings, proposals) or "Nothing to fix",
+        "tally": outcome(review),
         "notice": notice,
         "state": "with-proposals" if proposals else "with-findings" if repair.findings else "clean",
         "arguments": command.arguments,
@@ -53,6 +53,12 @@ def review_page(
         outputs=html(tag("option", text, value=flag) for flag, text in outputs),
         threads=html(_threads(review, repaired)),
     )
+
+
+def outcome(review: Review) -> str:
+    signed = any(turn.signed for thread in review.default.threads for turn in thread.turns)
+    nothing = "Nothing to fix" if signed else "No signed comments found"
+    return tally(review.default.findings, review.proposals) or nothing
 
 
 def _threads(review: Review, repaired: Sequence[Thread]) -> Iterable[Element]:
