@@ -81,6 +81,18 @@ def test_unknown_signatures_are_refused_with_an_example():
         check(page(ESTONIAN, ESTONIAN, ENGLISH), "en")
 
 
+@pytest.mark.parametrize(
+    "signature",
+    [
+        "[[使用者:Ada|Ada]]（[[使用者討論:Ada|議]]） 二〇一九年六月四日 （二） 〇九時〇〇分 (CST)",
+        "[[משתמש:Ada|Ada]] ([[שיחת משתמש:Ada|שיחה]]) 09:00, א' בסיוון ה'תשע\"ט (IDT)",
+    ],
+)
+def test_dates_in_letters_are_refused_too(signature):
+    with pytest.raises(ThreadrecError, match="cannot read signatures"):
+        check(page(signature, signature), "en")
+
+
 def test_the_wrong_language_gets_advice():
     with pytest.raises(ThreadrecError, match="try --lang de"):
         check(page(GERMAN), "fr")

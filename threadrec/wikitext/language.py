@@ -27,6 +27,8 @@ _DATA = files(__package__) / "languages"
 _ZONE = re.compile(r"\((?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})\)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CLOCK = re.compile(r"(?<![\d.:])\d\d ?[:.h] ?\d\d(?!\d)")
+# Some dates are written in letters. The links to a user's page and talk page then give a signature away.
+_TWIN_LINKS = re.compile(r":([^\[\]|:]{1,40})\|.{1,80}:\1\|")
 _LINK_PREFIX = re.compile(r"\[\[:?([^\[\]|:\n]{1,40}):")
 _OTHER_CODES = {"no": "nb", "simple": "en"}
 _DATE_WIDTH = 48
@@ -223,9 +225,11 @@ def _signatures(text: str) -> tuple[int, list[str]]:
         if zone[0] == "(UTC)" and text.endswith(months, 0, max(0, start - len(" 2001 "))):
             english += 1
             continue
-        date = text[max(0, start - _DATE_WIDTH) : start].rpartition("\n")[2]
-        if _CLOCK.search(date) and _YEAR.search(date):
-            others.append(text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2])
+        signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
+        date = signature.removesuffix(zone[0])[-_DATE_WIDTH:]
+        ends_line = text[end : end + 1] in "\r\n"
+        if (_CLOCK.search(date) and _YEAR.search(date)) or (ends_line and _TWIN_LINKS.search(signature)):
+            others.append(signature)
     return english, others
 
 
@@ -302,7 +306,7 @@ def check_readable(text: str, language: Language, threads: Sequence[Thread]) -> 
     advice = (
         f"try --lang {likely.code}"
         if likely.code != language.code and _is_dated(unread[0], likely)
-        else "pass the page's URL, so that the wiki can tell how it writes dates"
+        else "for a file, pass the page's URL instead, so that the wiki can tell how it writes dates"
     )
     raise ThreadrecError(
         f"cannot read signatures such as {example!r} as language {language.code!r}; {advice}"
