@@ -36,12 +36,13 @@ def dumps(tmp_path, monkeypatch):
     return ["0.xml", "1.xml", "2.xml"]
 
 
-def test_results_keep_their_order_and_little_is_read_ahead():
+@pytest.mark.parametrize(("weight", "ahead"), [(1, 12), (40, 3)])
+def test_results_keep_their_order_and_little_is_read_ahead(weight, ahead):
     taken = []
     tasks = (taken.append(number) or -number for number in range(200))
-    for number, result in enumerate(Workers(2).map(abs, tasks)):
+    for number, result in enumerate(Workers(2).map(abs, tasks, lambda task: weight)):
         assert result == number
-        assert len(taken) <= number + 12
+        assert len(taken) <= number + ahead
 
 
 def test_by_default_little_work_stays_in_this_process(monkeypatch):

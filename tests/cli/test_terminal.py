@@ -91,10 +91,10 @@ def test_a_closed_pipe_is_quiet(tmp_path):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-def test_a_file_is_repaired_with_stdout_and_stderr_closed(tmp_path):
+def test_a_file_is_repaired_with_the_standard_streams_closed(tmp_path):
     [file] = write(tmp_path, a=GAP)
     command = [*THREADREC, "fix-indent", "--select", "list-gap", "--in-place", str(file)]
-    subprocess.run(f"{shlex.join(command)} >&- 2>&-", shell=True, check=True)
+    subprocess.run(f"{shlex.join(command)} <&- >&- 2>&-", shell=True, check=True)
     assert file.read_bytes() == CLEAN.encode()
 
 

@@ -108,6 +108,11 @@ class Batch:
     items: tuple[Item, ...]
     dump: str | None = None
 
+    @property
+    def weight(self) -> int:
+        """How many ordinary batches it amounts to, which is several if it holds a huge page."""
+        return max(1, sum(map(_length, self.items)) // BATCH_CHARACTERS)
+
 
 def find_sources(arguments: Iterable[str], wiki: str | None = None) -> list[Source]:
     """What each argument stands for. One that cannot be read becomes a source with a `problem`."""
@@ -140,8 +145,6 @@ def _source(target: str, wiki: str | None) -> Source:
 
 
 def _standard_input() -> io.BufferedReader:
-    if sys.stdin is None:
-        raise ThreadrecError(f"{STDIN_NAME}: standard input is closed")
     stream = sys.stdin.buffer
     return stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(cast(io.RawIOBase, stream))
 

@@ -28,4 +28,6 @@ class Run:
         """The results of each batch, in the order of the input."""
         if self.job.scoring:
             self.job.scoring.load()  # Fails early if it must, and forked workers share what it loads.
-        return self.workers.map(partial(work, self.job, self.reading.lang), chosen)
+        return self.workers.map(
+            partial(work, self.job, self.reading.lang), chosen, lambda batch: batch.weight
+        )

@@ -40,10 +40,13 @@ class Workers:
     """None uses every core, if there is work enough."""
     scheduler: str | None = None
 
-    def map(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def map(
+        self, function: Callable[[T], R], tasks: Iterable[T], weight: Callable[[T], int] = lambda task: 1
+    ) -> Iterator[R]:
+        """A task of `weight` n counts n times against the bound, which still leaves each worker one."""
         if self.scheduler:
             with _cluster(self.scheduler) as (submit, workers):
-                yield from _in_order(submit, function, tasks, workers)
+                yield from _in_order(submit, function, tasks, weight, workers)
             return
         tasks, most = iter(tasks), self.jobs or cores()
         first = list(islice(tasks, max(most, _LEAST_TASKS_FOR_A_POOL))) if most > 1 else []
@@ -54,19 +57,27 @@ class Workers:
             yield from map(function, tasks)
             return
         with _pool(count) as submit:
-            yield from _in_order(submit, function, tasks, lambda: count)
+            yield from _in_order(submit, function, tasks, weight, lambda: count)
 
 
 def _in_order(
-    submit: Callable[..., Any], function: Callable[[T], R], tasks: Iterable[T], workers: Callable[[], int]
+    submit: Callable[..., Any],
+    function: Callable[[T], R],
+    tasks: Iterable[T],
+    weight: Callable[[T], int],
+    workers: Callable[[], int],
 ) -> Iterator[R]:
-    pending: deque[Any] = deque()
+    pending: deque[tuple[Any, int]] = deque()
+
+    def is_full(count: int) -> bool:
+        return len(pending) > count and sum(load for _, load in pending) >= _IN_FLIGHT_PER_WORKER * count
+
     for task in tasks:
-        pending.append(submit(function, task))
-        while pending and (len(pending) >= _IN_FLIGHT_PER_WORKER * workers() or pending[0].done()):
-            yield pending.popleft().result()
+        pending.append((submit(function, task), weight(task)))
+        while pending and (pending[0][0].done() or is_full(workers())):
+            yield pending.popleft()[0].result()
     while pending:
-        yield pending.popleft().result()
+        yield pending.popleft()[0].result()
 
 
 @contextmanager

@@ -102,11 +102,14 @@ def main() -> None:
     Shell completion (for zsh or fish, change the word bash):
       eval "$(_THREADREC_COMPLETE=bash_source threadrec)"
     """
-    for name in ("stdout", "stderr"):
-        stream = getattr(sys, name)
-        if stream is None:  # Closed by whoever started the program.
-            setattr(sys, name, Path(os.devnull).open("w", errors="replace"))  # noqa: SIM115
-        elif isinstance(
-            stream, io.TextIOWrapper
-        ):  # A name in another script must not stop an ASCII terminal.
+    _mend_streams()
+
+
+def _mend_streams() -> None:
+    """Neither a closed stream nor a name that the terminal's encoding lacks may stop a run."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
