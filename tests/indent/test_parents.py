@@ -137,3 +137,15 @@ def test_the_obstacle_says_which_turn_is_closed():
     text = page("a ~Ada", ":b ~Bo", ":c ~Tam", "{{hat}}", "::d ~Elm", "{{hab}}")
     (finding,) = repair(text, Told({2: 1})).findings
     assert finding.message.endswith("the turn below it cannot move: it is in a closed discussion")
+
+
+@pytest.mark.parametrize("turn", [["<!-- note --> preformatted ~Tam"], [":c <pre>x", ":y</pre> ~Tam"]])
+def test_preformatted_text_is_shown_as_before(turn):
+    lines = ["a ~Ada", ":b ~Bo", *turn]
+    assert mend(lines, {2: 1}) == (lines, [("wrong-parent", 4, False)])
+
+
+def test_an_outdent_leaves_preformatted_lines_as_they_are():
+    assert mend([*chain(6), "y", " code", "z ~Bo"], {6: 5})[0][6:] == ["{{od|5}}y", " code", "z ~Bo"]
+    lines = [*chain(6), " code ~Bo"]
+    assert mend(lines, {6: 5}) == (lines, [("wrong-parent", 8, False)])

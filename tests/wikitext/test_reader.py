@@ -63,8 +63,9 @@ def test_a_change_of_depth_is_one_person_or_two(lines, authors):
     assert [turn.author for turn in turns("When? ~Ada", ":1961. ~Bo", *lines)[2:]] == authors
 
 
-def test_a_scrap_between_two_turns_is_no_turn():
-    assert outline("When? ~Ada", "−", ":1961. ~Bo") == [("Ada", 2, 2, None), ("Bo", 4, 4, 0)]
+@pytest.mark.parametrize("scrap", ["−", "\x1a"])
+def test_a_scrap_between_two_turns_is_no_turn(scrap):
+    assert outline("When? ~Ada", scrap, ":1961. ~Bo") == [("Ada", 2, 2, None), ("Bo", 4, 4, 0)]
 
 
 def test_an_overlong_entity_stays_text():

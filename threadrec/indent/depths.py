@@ -66,7 +66,8 @@ def choose_places(
 
 
 def _takes_outdent(lines: Sequence[Line], turn: Bounds) -> bool:
-    return turn.first == turn.head and fits_margin(lines, turn)
+    is_preformatted = not turn.depth and lines[turn.first].words.lstrip("\x7f").startswith(" ")
+    return turn.first == turn.head and not is_preformatted and fits_margin(lines, turn)
 
 
 def _under_same_parent(

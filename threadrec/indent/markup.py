@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from threadrec.indent.depths import Place
-from threadrec.indent.safety import has_table, is_text, takes_prefix, why_not_indented
+from threadrec.indent.safety import is_text, takes_prefix, why_markers_stay, why_not_indented
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Kind, Line, shared_markers
@@ -49,7 +49,7 @@ class Writer:
     written: list[Line] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     _not_indented: dict[int, str | None] = field(default_factory=dict)
-    _has_table: dict[int, bool] = field(default_factory=dict)
+    _markers_stay: dict[int, str | None] = field(default_factory=dict)
 
     def run(self) -> None:
         gap: list[Line] = []
@@ -102,10 +102,11 @@ class Writer:
                     message = f"{shown(line.prefix)} does not go on with the list above; {shown(fitted)} does"
                     self._report("mixed-markers", turn, line, message, obstacle)
             prefix = prefix if obstacle else fitted
-        if prefix == line.prefix and not place.adds_outdent:
+        adds_outdent = place.adds_outdent and index == bounds.first
+        if prefix == line.prefix and not adds_outdent:
             return line
         rest = line.rest if prefix else line.rest.lstrip(" \t")
-        if place.adds_outdent and index == bounds.first:
+        if adds_outdent:
             mark = f"{{{{{self.language.outdent_template}|{self.places[turn - 1].depth}}}}}"
             return replace(line, markers=prefix, rest=mark + rest, outdent=True)
         return replace(line, markers=prefix, rest=rest)
@@ -131,12 +132,10 @@ class Writer:
     def _obstacle(self, turn: int, line: Line, prefix: str) -> str | None:
         if line.number in self.held:
             return self.held[line.number] or "closed"
-        # Mending only the lines above a table would move the break into the middle of the turn.
-        if prefix[: self.places[turn].depth][:-1].strip(":"):
-            if turn not in self._has_table:
-                self._has_table[turn] = has_table(self.lines, self.turns[turn])
-            if self._has_table[turn]:
-                return "its table opens only after colons"
+        if turn not in self._markers_stay:
+            self._markers_stay[turn] = why_markers_stay(self.lines, self.turns[turn])
+        if self._markers_stay[turn]:
+            return self._markers_stay[turn]
         return None if takes_prefix(line, prefix) else "the line is part of a table, template or tag"
 
     def _bridge(self, turn: int, gap: list[Line], old: tuple[Line, Line], new: tuple[Line, Line]) -> None:

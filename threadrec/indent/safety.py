@@ -8,11 +8,13 @@ from threadrec.wikitext.lines import Kind, Line
 
 # These mean something else at the start of a line, or after a marker.
 _MARGIN_SYNTAX = ("|", "!", "}}", "{|", "=", "----", ";", " ", "\t", "\u200e")
+_COMMENTS = re.compile(r"\A(?:<!--.*?-->)++")
 _PLAIN_START = re.compile(r"""[ \t]*+(?:[^\W_]|['"“(@]|\[\[(?![^\[\]|]*:))""")
 _SIGNED_START = re.compile(r"[ \t]*+(?:\[|\{\{|<(?:small|span|font|[bisu])\b|[-–—]{1,2} ?[\w\[<])")
 
 # MediaWiki carries <s>, <b> and the like on into the next list item, but not these.
 _UNCARRIED_TAG = re.compile(r"<(/?)(?:del|ins|span|su[bp]|mark|q|cite|kbd|samp|var)\b[^<>]*+(?<!/)>", re.I)
+_LITERAL_MARKERS = "other markers could change how its verbatim lines are shown"
 
 
 def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
@@ -24,6 +26,8 @@ def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
         return 'an HTML comment or a ";" stands among its markers'
     if own[0].inside or any(line.locked and (line.markers or not line.inside) for line in own):
         return "it shares lines with a table, template or tag"
+    if any(map(_has_literal_markers, own)):
+        return _LITERAL_MARKERS
     if any(_opens_table(line) and line.markers.strip(":") for line in own):
         return "other markers would turn its text into a table"
     if any(line.stray for line in own):
@@ -39,7 +43,7 @@ def why_not_indented(lines: Sequence[Line], turn: Bounds) -> str | None:
         line = lines[index]
         if line.inside or line.markers or line.kind in (Kind.BLANK, Kind.INVISIBLE):
             continue
-        if line.kind is not Kind.TEXT or line.rest.startswith(_MARGIN_SYNTAX):
+        if line.kind is not Kind.TEXT or _COMMENTS.sub("", line.rest).startswith(_MARGIN_SYNTAX):
             return f"line {line.number} is a box, table or preformatted text that a marker would break"
         if index < turn.last and (lines[index + 1].inside or _leaves_tag_open(line, lines[index + 1])):
             return f"line {line.number} opens markup of several lines that a marker would break"
@@ -75,8 +79,18 @@ def takes_prefix(line: Line, prefix: str) -> bool:
     return not line.locked and not (_opens_table(line) and (prefix + line.markers).strip(":"))
 
 
-def has_table(lines: Sequence[Line], turn: Bounds) -> bool:
-    return any(_opens_table(line) and is_text(line) for line in lines[turn.first : turn.last + 1])
+def why_markers_stay(lines: Sequence[Line], turn: Bounds) -> str | None:
+    """Why no line of a turn takes the markers of the list above. Mending some would only move the break."""
+    own = lines[turn.first : turn.last + 1]
+    if any(map(_has_literal_markers, own)):
+        return _LITERAL_MARKERS
+    has_table = any(_opens_table(line) and is_text(line) for line in own)
+    return "its table opens only after colons" if has_table else None
+
+
+def _has_literal_markers(line: Line) -> bool:
+    """In a `<pre>` within a list, the legacy parser matches these against the item's own."""
+    return line.inside and not line.markers and line.rest.startswith((":", "*", "#"))
 
 
 def _opens_table(line: Line) -> bool:

@@ -24,7 +24,7 @@ _BOX_ROLES = ("close-top", "close-bottom", "collapse-top", "collapse-bottom")
 _TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
 # Smileys such as ":)" and ":-(" are words, and so are "#6" and "*sigh*".
 _STRAY = re.compile(r"(?:[ \t\u200e]++(?::++\*?|\*:++))++(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
-_SCRAP = re.compile(r"[-−–—+'.\s]{1,6}")  # such as the signs that come along when a diff is copied
+_SCRAP = re.compile(r"[-−–—+'.\s\x1a]{1,6}")  # such as the signs of a copied diff, or a DOS file's end
 _WITH_SEMICOLON = re.compile(r"[:*#]*+;++[:*#][:*#;]*+")  # ";" shares a list with ":"
 _SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
 
