@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,24 @@ class Table:
         np.clip(np.rint(values, out=values), -127, 127, out=values)
         return cls(tuple(cues), np.ascontiguousarray(values.astype(np.int8).T))
 
+    @classmethod
+    def empty(cls, rows: int) -> "Table":
+        return cls((), np.empty((rows, 0), np.int8))
+
     def beside(self, *others: "Table") -> "Table":
         names = sum((other.names for other in others), self.names)
         return Table(names, np.concatenate([self.values, *(other.values for other in others)], axis=1))
 
     def select(self, names: tuple[str, ...]) -> NDArray[np.int8]:
-        if names == self.names:
-            return self.values
-        column = {name: number for number, name in enumerate(self.names)}
-        return np.take(self.values, [column[name] for name in names], axis=1)
+        return self.values[:, _columns(self.names, names)]
+
+
+@cache
+def _columns(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:
+    """A slice, where there is one, spares a copy."""
+    columns = [names.index(name) for name in wanted]
+    start, end = columns[0], columns[0] + len(columns)
+    return slice(start, end) if columns == list(range(start, end)) else columns
 
 
 def padded(values: Any, filler: Any = 0, dtype: Any = None) -> Array:
@@ -69,3 +79,12 @@ def look_up(keys: Array, wanted: Array) -> Array:
         return np.full(len(wanted), -1)
     at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     return np.where(keys[at] == wanted, at, -1)
+
+
+def find_in_threads(keys: Array, hashes: Array, thread_of: Array, turns: Array) -> tuple[Array, Array]:
+    """The words whose `thread << 32 | hash` is among the sorted keys, and the first such key of each."""
+    sieve = np.zeros(1 << 16, bool)  # spares most words the search
+    sieve[keys & 0xFFFF] = True
+    at = np.flatnonzero(np.take(sieve, hashes & 0xFFFF))
+    found = look_up(keys, (thread_of[turns[at]] << 32) + hashes[at])
+    return at[found >= 0], found[found >= 0]

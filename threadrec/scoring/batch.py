@@ -1,6 +1,7 @@
 """Many threads as arrays. Turns are numbered through the batch, and -1 is "no turn"."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Batch:
         value, turn = np.divmod(found, span)
         return np.where((value == wanted) & (wanted >= 0) & (turn < self.index), turn, -1)
 
+    @cached_property
     def written_parents(self) -> Array:
         written = padded([-1 if t.written_parent is None else t.written_parent for t in self.turns], -1)
         return np.where((written >= 0) & (written < self.position), written + self.first, -1)
@@ -100,6 +102,13 @@ class Candidates:
         if len(far):
             rows[far] = look_up(self._keys, (turn[far] << 32) + distance[far])
         return rows
+
+    def between(self, values: Array, turn: Array, parent: Array) -> Array:
+        """The value in the row of each pair of turns of one thread, or 0 where there is no such row."""
+        possible = (parent >= 0) & (parent < turn)
+        rows = self.row(turn * possible, np.where(possible, parent, -1))
+        found: Array = values[rows] * (possible & (rows >= 0))
+        return found
 
     def highest(self, values: Array) -> Array:
         """For each row, the highest value among its turn's rows."""

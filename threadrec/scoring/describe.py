@@ -8,12 +8,14 @@ import numpy as np
 from threadrec.discussion import Thread
 from threadrec.scoring.arrays import Array, Cues, Table
 from threadrec.scoring.batch import Batch, Candidates
-from threadrec.scoring.cues import order, overlap, wording
+from threadrec.scoring.cues import order, overlap, surroundings, wording
 from threadrec.scoring.lexicon import Lexicon, rarity_by_size
 from threadrec.scoring.names import Mentions
 from threadrec.scoring.pair_classifier import Ends, PairClassifier
 from threadrec.scoring.words import Words
 
+OPENING_TURNS = 4
+"""A poll's question often stands below a notice or a closing statement."""
 _TURNS_AT_ONCE = 1000
 
 
@@ -25,7 +27,7 @@ class Description:
         known = [lexicon.knows(thread.language) for thread in threads]
         self.known = np.array([*known, False])[batch.thread]
         """For each turn, whether it is in the model's language."""
-        self.words = words = Words.of(batch.turns, measure=not all(known))
+        self.words = words = Words.of(batch.turns)
         self.rarity = lexicon.rarity(words.hash)
         if not all(known):
             self.rarity = np.where(self.known[words.turn], self.rarity, rarity_by_size(words.size))
@@ -35,24 +37,28 @@ class Description:
     def rows(self) -> Candidates:
         batch, addressee = self.batch, self.mentions.addressee
         to_writer, by_addressee = batch.latest(addressee, batch.author), batch.latest(batch.author, addressee)
-        return Candidates.of(batch, [batch.first, batch.own_previous, to_writer, by_addressee])
+        opening = [batch.first + number for number in range(OPENING_TURNS)]
+        return Candidates.of(batch, [*opening, batch.own_previous, to_writer, by_addressee])
 
     @cached_property
     def ends(self) -> Ends:
         return Ends.of(self.words, self.mentions.names)
 
     def table(self, classifier: PairClassifier) -> Table:
-        batch, rows, mentions = self.batch, self.rows, self.mentions
-        pairs = Table.of(
-            order.pair_cues(batch, rows, mentions)
-            | overlap.pair_cues(batch, rows, self.words, self.rarity)
-            | _lexical_cues(rows, classifier.logits(self.ends, rows) * self.known[rows.turn])
-        )
-        turns = Table.of(order.turn_cues(batch, mentions) | wording.turn_cues(batch, self.words, self.known))
+        batch, rows, words, mentions = self.batch, self.rows, self.words, self.mentions
+        of_pairs = order.pair_cues(batch, rows, mentions) | overlap.pair_cues(batch, rows, words, self.rarity)
+        of_turns = order.turn_cues(batch, mentions) | wording.turn_cues(batch, words, self.known)
+        cosine = of_pairs["similarity.cosine"]
+        of_pairs |= surroundings.pair_cues(batch, rows, of_turns, cosine)
+        of_pairs |= _lexical_cues(rows, classifier.logits(self.ends, rows) * self.known[rows.turn])
+        of_turns |= overlap.turn_cues(batch, words) | surroundings.turn_cues(batch, rows, of_turns, cosine)
+        turns = Table.of(of_turns | surroundings.thread_cues(batch, of_turns))
         turns.values[-1] = 0
-        return pairs.beside(
+        return Table.of(of_pairs).beside(
             Table(turns.names, np.take(turns.values, rows.turn, axis=0)),
-            Table(_of_candidate(turns.names), np.take(turns.values, rows.parent, axis=0)),
+            Table(
+                _of_candidate(tuple(of_turns)), np.take(turns.values, rows.parent, axis=0)[:, : len(of_turns)]
+            ),
         )
 
 

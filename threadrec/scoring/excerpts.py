@@ -2,12 +2,21 @@
 
 import re
 
+from threadrec.discussion import Turn
 from threadrec.scoring.lexicon import Lexicon
 from threadrec.scoring.names import aliases
 from threadrec.scoring.words import UNSPACED, hashes, split
 
 _READ = 6000
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’][^\W_{UNSPACED}]+)?")
+_TELLING_OPENING = re.compile(
+    r"(?:@[^:,.]{1,40}[:,.] ?)?\W*((?:(?:many )?thanks|thank you|yes|yeah|yep|yup|indeed|exactly|sure|ok|okay"
+    r"|no(?! one)|nope|not (?:really|at all|quite|done)|(?:I )?(?:dis)?agreed?|I concur|seconded|done"
+    r"|fixed|but|however|well|oh|ah|hmm|actually|sorry|because|why|then|fair enough"
+    r"|good (?:point|idea|catch|question)|sounds good"
+    r"|(?:(?:strong|weak)(?:ly)? )?(?:support|oppose|keep|delete|merge)|neutral|also|p\.?s)\b)",
+    re.IGNORECASE,
+)
 _LONGEST_SHOWN = 60
 _PHRASE = 3
 _TELLING = 0.35
@@ -17,6 +26,18 @@ def opening(text: str) -> str:
     """The first few words, up to a stop."""
     found = re.search(r"\w[^\s.,;:!?\"]{0,20}(?: [^\s.,;:!?\"]{1,20}(?![^\s.,;:!?\"])){0,3}", text[:_READ])
     return found[0] if found else ""
+
+
+def telling_opening(text: str) -> str | None:
+    """Opening words that mark a reply or a vote."""
+    found = _TELLING_OPENING.match(text[:100])
+    return found[1] if found else None
+
+
+def is_quoted(phrase: str, turn: Turn) -> bool:
+    before = turn.text[: turn.text.find(phrase)]
+    in_marks = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
+    return in_marks or any(phrase in quotation for quotation in turn.quotations)
 
 
 def closing(text: str) -> str:
@@ -60,7 +81,7 @@ def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
     shared = [text[found[start].start() : found[end - 1].end()] for start, end in runs]
     weights = {phrase: float(lexicon.rarity(hashes(split(phrase))).sum()) for phrase in shared}
     best = max(weights, key=weights.__getitem__, default=None)
-    return best if best and weights[best] >= 2 * _TELLING else None
+    return best if best and weights[best] >= 2.5 * _TELLING else None
 
 
 def shared_words(text: str, parent: str, rival: str, lexicon: Lexicon) -> list[str]:

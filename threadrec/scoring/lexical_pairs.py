@@ -6,7 +6,7 @@ column for each n-gram: one for the earlier turns, one for the later.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,13 +43,13 @@ class Pairs:
     def features(self, earlier: sparse.csr_array, later: sparse.csr_array) -> sparse.csr_array:
         """Which example holds which pair."""
         if not earlier.shape[0] or not len(self):
-            return sparse.csr_array((earlier.shape[0], len(self)), dtype=np.float32)
+            return sparse.csr_array(np.zeros((earlier.shape[0], len(self)), np.float32))
         step = max(1, _CELLS_AT_ONCE // len(self))
         parts = [
             earlier[at : at + step][:, self.earlier].multiply(later[at : at + step][:, self.later])
             for at in range(0, earlier.shape[0], step)
         ]
-        return cast("sparse.csr_array", sparse.vstack(parts, format="csr"))
+        return sparse.vstack(parts, format="csr")
 
 
 def frequent_pairs(earlier: sparse.csr_array, later: sparse.csr_array, count: int) -> Pairs:

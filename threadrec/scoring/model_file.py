@@ -23,7 +23,7 @@ from threadrec.scoring.words import TOKENISER
 FORMAT, VERSION = "threadrec-model", 1
 _HEADER = "header.json"
 _MOST_BYTES = 64 << 20
-_CALIBRATION = ("scale", "written_bonus", "threshold")
+_CALIBRATION = ("slope", "shift", "threshold")
 _DAMAGE = (
     ValueError,
     KeyError,
@@ -48,11 +48,11 @@ def model_bytes(model: Model) -> bytes:
     rankers = {}
     for name, ranker in (("flat", model.flat), ("indented", model.indented)):
         if ranker:
-            rankers[name] = {key: getattr(ranker, key) for key in _CALIBRATION} | {
-                "cues": ranker.network.cues
-            }
-            for part in ("weights", "biases", "outputs"):
-                arrays[f"{name}.{part}"] = getattr(ranker.network, part).astype("<i2")
+            rankers[name] = {key: getattr(ranker, key) for key in _CALIBRATION}
+            rankers[name]["cues"] = [network.cues for network in ranker.networks]
+            for number, network in enumerate(ranker.networks):
+                for part in ("weights", "biases", "outputs"):
+                    arrays[f"{name}.{number}.{part}"] = getattr(network, part).astype("<i2")
     header = {"format": FORMAT, "version": VERSION, "tokeniser": TOKENISER}
     header |= {"language": model.lexicon.language, "rankers": rankers}
     members = {_HEADER: json.dumps(header, indent=1).encode()}
@@ -116,18 +116,21 @@ def _model(archive: zipfile.ZipFile) -> Model:
 def _ranker(archive: zipfile.ZipFile, name: str, rankers: dict[str, Any]) -> Ranker | None:
     if name not in rankers:
         return None
-    cues = tuple(rankers[name]["cues"])
-    if unknown := set(cues) - _known_cues()[name]:
-        raise _newer(f"the cue {min(unknown)!r}")
-    biases = _array(archive, f"{name}.biases", "<i2")
-    outputs = _array(archive, f"{name}.outputs", "<i2", len(biases))
-    weights = _array(archive, f"{name}.weights", "<i2", len(cues), len(biases))
-    scale, bonus, threshold = (float(rankers[name][key]) for key in _CALIBRATION)
-    if not (cues and 0 < scale < 100 and abs(bonus) < 100 and 0 <= threshold <= 1):
+    networks = []
+    for number, cues in enumerate(rankers[name]["cues"]):
+        if unknown := set(cues) - _known_cues()[name]:
+            raise _newer(f"the cue {min(unknown)!r}")
+        biases = _array(archive, f"{name}.{number}.biases", "<i2")
+        outputs = _array(archive, f"{name}.{number}.outputs", "<i2", len(biases))
+        weights = _array(archive, f"{name}.{number}.weights", "<i2", len(cues), len(biases))
+        networks.append(
+            Network(tuple(cues), *(part.astype(np.float32) for part in (weights, biases, outputs)))
+        )
+    slope, shift, threshold = (float(rankers[name][key]) for key in _CALIBRATION)
+    whole = networks and all(network.cues for network in networks)
+    if not (whole and 0 < slope < 100 and abs(shift) < 100 and 0 <= threshold <= 1):
         raise ValueError("values out of range")
-    return Ranker(
-        Network(cues, *(a.astype(np.float32) for a in (weights, biases, outputs))), scale, bonus, threshold
-    )
+    return Ranker(tuple(networks), slope, shift, threshold)
 
 
 def _array(archive: zipfile.ZipFile, name: str, dtype: str, *shape: int) -> Array:
@@ -149,8 +152,9 @@ def _known_cues() -> dict[str, set[str]]:
 
     thread = Thread(id="", turns=(Turn(id="", text=""),))
     description = Description([thread], Lexicon("", np.zeros(SLOTS, np.uint8)))
-    _, second = with_indentation(description.batch, description.rows, np.zeros(1))
-    return {"flat": set(description.table(PairClassifier.empty()).names), "indented": set(second.names)}
+    first = description.table(PairClassifier.empty())
+    _, second = with_indentation(description.batch, description.rows, np.zeros(1), first)
+    return {"flat": set(first.names), "indented": set(second.names)}
 
 
 def _newer(what: str) -> ThreadrecError:

@@ -2,13 +2,13 @@
 
 import re
 from functools import lru_cache
-from zlib import crc32
+from itertools import chain
 
 import numpy as np
 
-from threadrec.scoring.arrays import Array, look_up, padded, run_starts, steps_within
+from threadrec.scoring.arrays import Array, find_in_threads, look_up, padded, run_starts, steps_within
 from threadrec.scoring.batch import Batch
-from threadrec.scoring.words import Words, split
+from threadrec.scoring.words import Words, hashes, split
 
 WHOLE, PART, SHORTENED, INITIALS = range(4)
 _TRUST = np.array([1.0, 0.9, 0.7, 0.6])
@@ -18,7 +18,12 @@ _OPENING = 3
 # So many authors of one thread can share an alias. It bounds the matches of one word.
 _NAMESAKES = 4
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_IPV4 = re.compile(r"\d+(\.\d+){3}")
+_UNREGISTERED = re.compile(r"\d{1,3}(\.\d{1,3}){3}|([0-9A-Fa-f]{0,4}:){3,7}[0-9A-Fa-f]{0,4}|~[\d-]+")
+
+
+def is_unregistered(name: str) -> bool:
+    """An IP address or a temporary account."""
+    return _UNREGISTERED.fullmatch(name) is not None
 
 
 @lru_cache(maxsize=4096)
@@ -26,7 +31,7 @@ def aliases(name: str) -> dict[bytes, int]:
     """The words that may stand for a name, and the kind of each."""
     name = name[:85]
     words = [word for word in split(name) if word not in b'?"']
-    if _IPV4.fullmatch(name) or name.count(":") > 2:
+    if is_unregistered(name):
         return {b"ip": INITIALS, b"anon": SHORTENED, words[0] if words else b"ip": SHORTENED}
     whole = b"".join(words)
     pieces = [piece.lower().encode() for piece in _PIECE.findall(name)]
@@ -38,12 +43,7 @@ def aliases(name: str) -> dict[bytes, int]:
             found[b"".join(letters)] = INITIALS
         found |= {piece: PART for piece in pieces if len(piece) > 2 and piece.isalpha()}
     found |= {word: PART for word in (*words, whole.rstrip(b"0123456789")) if len(word) > 2}
-    return found | {whole: WHOLE}
-
-
-@lru_cache(maxsize=4096)
-def _hashed_aliases(name: str) -> tuple[int, ...]:
-    return tuple(crc32(word) << 2 | kind for word, kind in aliases(name).items())
+    return found | {whole: WHOLE} if whole else found
 
 
 class Mentions:
@@ -89,20 +89,15 @@ class Mentions:
 
 def _matches(batch: Batch, words: Words, rarity: Array) -> tuple[Array, Array, Array]:
     """The index, author and strength of each word that is an alias of an author of its thread."""
-    hashed = [_hashed_aliases(name) for _, name in batch.authors]
-    lengths = [len(keys) for keys in hashed]
-    packed = np.array([key for keys in hashed for key in keys], np.int64)
-    author = np.repeat(np.arange(len(hashed)), lengths)
+    known = [aliases(name) for _, name in batch.authors]
+    author = np.repeat(np.arange(len(known)), [len(kinds) for kinds in known])
+    kind = np.array([kind for kinds in known for kind in kinds.values()], np.intp)
     thread = np.array([number for number, _ in batch.authors], np.int64)[author]
-    order = np.argsort((thread << 34) + packed, kind="stable")
-    keys, kind, author = ((thread << 32) + (packed >> 2))[order], packed[order] & 3, author[order]
-
-    sieve = np.zeros(1 << 16, bool)  # spares most words the search
-    sieve[keys & 0xFFFF] = True
-    at = np.flatnonzero(np.take(sieve, words.hash & 0xFFFF))
-    wanted = (batch.thread[words.turn[at]] << 32) + words.hash[at]
-    low = np.searchsorted(keys, wanted)
-    counts = np.minimum(np.searchsorted(keys, wanted, "right") - low, _NAMESAKES)
+    keys = (thread << 32) + hashes(chain.from_iterable(known))
+    order = np.lexsort((kind, keys))
+    keys, kind, author = keys[order], kind[order], author[order]
+    at, low = find_in_threads(keys, words.hash, batch.thread, words.turn)
+    counts = np.minimum(np.searchsorted(keys, keys[low], "right") - low, _NAMESAKES)
     at, alias = np.repeat(at, counts), np.repeat(low, counts) + steps_within(counts)
     surprise = np.clip((rarity[at] - 0.25) * 2.5, 0, 1)
     strength = _TRUST[kind[alias]] * np.maximum(surprise, 0.4 * (kind[alias] == WHOLE))

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from zlib import crc32
 
 import numpy as np
 
 from threadrec.scoring.arrays import Array, look_up
 from threadrec.scoring.batch import Candidates
-from threadrec.scoring.words import Words, joined
+from threadrec.scoring.words import Words, hashes, joined
 
 PAIR_STEPS = 1024
 """Weights are whole numbers of this fraction."""
 
 MOST_PAIRS = 5000
 NOTHING = 0
-_ANY, _NO_TURN, _EDGE, _NAME = (np.uint32(crc32(word)) for word in (b"ANY", b"NONE", b"EDGE", b"NAME"))
+_ANY, _NO_TURN, _EDGE, _NAME = hashes([b"ANY", b"NONE", b"EDGE", b"NAME"])
 _WORDS, _BIGRAMS = 11, 4
 
 
@@ -29,13 +28,12 @@ class Ends:
     @classmethod
     def of(cls, words: Words, names: Array) -> "Ends":
         """`names` are the words that are names, which all count as one word."""
-        hashes = words.hash.copy()
-        hashes[names] = _NAME
-        hashes = np.append(hashes, np.uint32(NOTHING))
+        hashed = np.append(words.hash, np.uint32(NOTHING))
+        hashed[names] = _NAME
         counts = np.append(words.counts, 0)[:, None]
         ends, steps = np.cumsum(counts)[:, None], np.arange(_WORDS)
-        opening = _ngrams(hashes[np.where(steps < counts, ends - counts + steps, -1)])
-        closing = _ngrams(hashes[np.where(steps < counts, ends - 1 - steps, -1)])
+        opening = _ngrams(hashed[np.where(steps < counts, ends - counts + steps, -1)])
+        closing = _ngrams(hashed[np.where(steps < counts, ends - 1 - steps, -1)])
         closing[-1, -1] = _NO_TURN
         return cls(opening, closing)
 

@@ -12,20 +12,40 @@ from threadrec.scoring.batch import Batch, Candidates
 from threadrec.scoring.cues import trees
 from threadrec.scoring.network import Network
 
+_LEAST_LEAD, _MOST_LEAD = 0.01, 30
+
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
-    """A network with what held-out folds showed about it."""
+    """Networks whose logits are averaged, with what held-out folds showed about them."""
 
-    network: Network
-    scale: float = 1.0
-    """The factor on logits that makes probabilities mean what they say."""
-    written_bonus: float = 0.0
-    """Added to the written parent's logit, to the same end."""
+    networks: tuple[Network, ...]
+    slope: float = 1.0
+    shift: float = 0.0
+    """With `slope`, maps the log-odds of a turn's best candidate to those of its being right."""
     threshold: float = 1.0
 
-    def calibrated(self, logits: Array, written: Array | float = 0.0) -> Array:
-        return logits * self.scale + written * self.written_bonus
+    def logits(self, table: Table) -> Array:
+        total: Array = np.sum([network.score(table) for network in self.networks], axis=0)
+        return total / len(self.networks)
+
+    def calibrated(self, rows: Candidates, logits: Array) -> Array:
+        """A softmax alone is too modest, because two parents may both be right. The order stays."""
+        best, odds, runner_up = leaders(rows, logits)
+        logits = logits.copy()
+        logits[best] = np.maximum(
+            logits[best] + (self.slope - 1) * odds + self.shift, runner_up + _LEAST_LEAD
+        )
+        return logits
+
+
+def leaders(rows: Candidates, logits: Array) -> tuple[Array, Array, Array]:
+    """For each turn its best row, that row's log-odds, and the logit of the next best."""
+    best = rows.best(logits)
+    others = logits.copy()
+    others[best] -= _MOST_LEAD
+    odds = logits[best] - np.logaddexp.reduceat(others, rows.starts)
+    return best, odds, np.maximum.reduceat(others, rows.starts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,20 +75,24 @@ def split_rows(batch: Batch, rows: Candidates, logits: Array, table: Table) -> l
     ]
 
 
-def join_rows(batch: Batch, readings: Sequence[Reading]) -> tuple[Candidates, Array]:
+def join_rows(batch: Batch, readings: Sequence[Reading]) -> tuple[Candidates, Array, Table]:
     first = np.repeat(np.flatnonzero(batch.position[:-1] == 0), [len(reading.turn) for reading in readings])
-    parent = np.concatenate([reading.parent for reading in readings])
-    turn = np.concatenate([reading.turn for reading in readings]) + first
-    rows = Candidates(turn, np.where(parent >= 0, parent + first, -1))
-    return rows, np.concatenate([reading.logits for reading in readings])
+    columns = zip(*((one.turn, one.parent, one.logits, one.table.values) for one in readings), strict=True)
+    turn, parent, logits, values = map(np.concatenate, columns)
+    rows = Candidates(turn + first, np.where(parent >= 0, parent + first, -1))
+    return rows, logits, Table(readings[0].table.names, values)
 
 
-def with_indentation(batch: Batch, first: Candidates, logits: Array) -> tuple[Candidates, Table]:
+def with_indentation(
+    batch: Batch, first: Candidates, logits: Array, table: Table
+) -> tuple[Candidates, Table]:
     """The rows and cues of the second reading, given those of the first and their logits."""
-    rows = first.including(batch, [batch.written_parents()])
+    rows = first.including(batch, [batch.written_parents])
     if len(rows) > len(first):
         # A written parent too far back for the first reading gets the benefit of the doubt.
-        widened = np.maximum.reduceat(logits, first.starts)[rows.turn]
-        widened[rows.row(first.turn, first.parent)] = logits
-        logits = widened
-    return rows, Table.of(trees.context_cues(batch, rows, logits) | trees.indentation_cues(batch, rows))
+        source = first.best(logits)[rows.turn]
+        source[rows.row(first.turn, first.parent)] = np.arange(len(first))
+        logits, table = logits[source], Table(table.names, table.values[source])
+    return rows, table.beside(
+        Table.of(trees.indentation_cues(batch, rows) | trees.context_cues(batch, rows, logits))
+    )

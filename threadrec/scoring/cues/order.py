@@ -4,7 +4,7 @@ import numpy as np
 
 from threadrec.scoring.arrays import Array, Cues
 from threadrec.scoring.batch import Batch, Candidates, same
-from threadrec.scoring.names import Mentions
+from threadrec.scoring.names import Mentions, is_unregistered
 
 
 def turn_cues(batch: Batch, mentions: Mentions) -> Cues:
@@ -20,6 +20,9 @@ def turn_cues(batch: Batch, mentions: Mentions) -> Cues:
         "position.turns_after": np.log1p(np.clip(batch.size - batch.position - 1, 0, 20)) / 2,
         "authors.known": author >= 0,
         "authors.signed": np.array([*(turn.signed for turn in batch.turns), False]),
+        "authors.unregistered": np.array([*(is_unregistered(name) for _, name in batch.authors), False])[
+            author
+        ],
         "authors.opener": same(author, author[batch.first]),
         "authors.newcomer": (author >= 0) & (batch.own_previous < 0),
         "authors.returns": batch.own_next >= 0,

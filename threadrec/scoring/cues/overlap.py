@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threadrec.scoring.arrays import Array, Cues, padded, run_starts, steps_within
+from threadrec.discussion import Turn
+from threadrec.scoring.arrays import Array, Cues, find_in_threads, padded, run_starts, steps_within
 from threadrec.scoring.batch import WINDOW, Batch, Candidates
 from threadrec.scoring.words import Words, joined
 
@@ -37,12 +38,21 @@ def pair_cues(batch: Batch, rows: Candidates, words: Words, rarity: Array) -> Cu
         | words.quoted * np.uint8(_QUOTED)
     )
     at = np.flatnonzero(rarity >= COMMON)
-    single = _share(batch, rows, words.hash[at], words.turn[at], rarity[at], flags[at])
+    single = _share(batch, rows, words.stem[at], words.turn[at], rarity[at], flags[at])
     at = np.flatnonzero(words.left[:-2] >= 2)
-    trigrams = joined(joined(words.hash[:-2], words.hash[1:-1]), words.hash[2:])
+    trigrams = joined(joined(words.stem[:-2], words.stem[1:-1]), words.stem[2:])
     weight = (rarity[:-2] + rarity[1:-1] + rarity[2:]) / 3
     triple = _share(batch, rows, trigrams[at], words.turn[at], weight[at], flags[at])
     return _similarity(batch, rows, single) | _quotation(rows, triple)
+
+
+def turn_cues(batch: Batch, words: Words) -> Cues:
+    titles = Words.of([Turn(id="", text=thread.title) for thread in batch.threads])
+    keys = np.unique(((titles.turn << 32) + titles.stem)[titles.size > 3])
+    at, found = find_in_threads(keys, words.stem, batch.thread, words.turn)
+    met = np.unique((words.turn[at] << 32) + found)
+    in_title = np.bincount(keys >> 32, minlength=len(batch.threads))[batch.thread]
+    return {"similarity.to_title": np.bincount(met >> 32, minlength=batch.count + 1) / (in_title + 0.5)}
 
 
 def _share(batch: Batch, rows: Candidates, terms: Array, turn: Array, weight: Array, flags: Array) -> _Shared:
@@ -83,7 +93,6 @@ def _similarity(batch: Batch, rows: Candidates, shared: _Shared) -> Cues:
     flags = shared.flags[shared.later]
     return {
         "similarity.cosine": np.sqrt(cosine) * 4,
-        "similarity.best": np.sqrt(best) * 4,
         "similarity.share_of_best": cosine / (best + 0.005),
         "similarity.is_best": (cosine == best) & (best > 0),
         "similarity.above_previous": (np.sqrt(cosine) - np.sqrt(rows.highest(cosine * (rows.distance == 1))))

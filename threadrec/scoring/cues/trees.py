@@ -1,5 +1,7 @@
 """Cues from a tree: the one that the indentation shows, and the one that a first reading found."""
 
+from functools import partial
+
 import numpy as np
 
 from threadrec.scoring.arrays import Array, Cues, padded
@@ -11,7 +13,7 @@ _DEEPEST = 12
 def indentation_cues(batch: Batch, rows: Candidates) -> Cues:
     turns, turn, parent = batch.turns, rows.turn, rows.parent
     above, below, own = batch.above, batch.below, batch.own_previous
-    written = batch.written_parents()
+    written = batch.written_parents
     depth = padded([len(one.markers) for one in turns])
     marker = padded([ord(one.markers[-1]) if one.markers else 0 for one in turns])
     outdent = padded([one.outdent for one in turns])
@@ -76,12 +78,7 @@ def context_cues(batch: Batch, rows: Candidates, logits: Array) -> Cues:
     probability = rows.softmax(logits)
     best = rows.best(probability)
     guess, sure = padded(rows.parent[best], -1), padded(probability[best])
-    chance = padded(probability)
-
-    def answers(one: Array, other: Array) -> Array:
-        """The first reading's probability that one turn answers another."""
-        possible = (one >= 0) & (other < one)
-        return np.where(possible, chance[rows.row(one * possible, np.where(possible, other, -1))], 0)
+    answers = partial(rows.between, probability)
 
     def by_turn(flags: Array) -> Array:
         return padded(np.add.reduceat(probability * flags, rows.starts))
@@ -107,7 +104,7 @@ def context_cues(batch: Batch, rows: Candidates, logits: Array) -> Cues:
         "above_opens": opens[above],
         "writer_answered_it": answers(batch.own_previous[turn], parent),
         "writer_will_answer_it": answers(batch.own_next[turn], parent),
-        "it_answers_writer": answers(parent, batch.own_previous[turn]) * (batch.own_previous[turn] >= 0),
+        "it_answers_writer": answers(parent, batch.own_previous[turn]),
         "its_author_answers": answers(batch.own_next[parent], turn),
     }
     return {f"context.{name}": values for name, values in (cues | _relations(batch, rows, guess)).items()}

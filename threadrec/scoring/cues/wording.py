@@ -39,7 +39,7 @@ KINDS = {
     "outdent": "outdent unindent undent od reset deindent indent",
 }
 _OPENING = 5
-_SLOTS = 1 << 16
+_SLOTS = 1 << 17
 
 
 def _kind_table() -> tuple[Array, Array]:

@@ -1,63 +1,66 @@
 """From held-out logits: probabilities that mean what they say, and the default threshold."""
 
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
-from threadrec.scoring.arrays import Array
-from threadrec.scoring.batch import Candidates
-from threadrec.scoring.network import Network
-from threadrec.scoring.ranking import Ranker
+from threadrec.indent.plan import planned_parents
+from threadrec.scoring.batch import Batch
+from threadrec.scoring.ranking import Ranker, Reading, join_rows, leaders
+from threadrec.scoring.scorer import Scores
+from threadrec.scoring.scores import ranked_scores
+from threadrec.scoring.training.examples import Example, row_weights
 
 MOST_HARM = 0.005
 _LEAST_TURNS = 200
-_LEAST_THRESHOLD = 0.5
+_THRESHOLDS = [step / 200 for step in range(100, 201)]
 
 
-@dataclass(frozen=True, slots=True)
-class HeldOut:
-    """The rows of labelled turns, scored by networks that did not see their articles."""
-
-    logits: Array
-    acceptable: Array
-    written: Array
-    movable: Array
-    """Whether a repair may move the row's turn."""
-    first: Array
-    """Whether the row is its turn's first."""
-
-    def rows(self) -> Candidates:
-        return Candidates(np.cumsum(self.first) - 1, np.full(len(self.first), -1))
-
-
-def calibrate(network: Network, held: HeldOut, *, sees_indentation: bool) -> Ranker:
-    """Too few held-out turns show nothing, and then no move is applied by default."""
-    ranker, rows = Ranker(network), held.rows()
-    if len(rows.starts) < _LEAST_TURNS:
+def calibrate(ranker: Ranker, examples: Sequence[Example], held_out: Sequence[Reading]) -> Ranker:
+    """`held_out` are the examples as scored by networks that did not see their articles."""
+    batch = Batch([example.thread for example in examples])
+    rows, logits, _ = join_rows(batch, held_out)
+    labelled = np.array([bool(targets) for example in examples for targets in example.targets])
+    if labelled.sum() < _LEAST_TURNS:
         return ranker
-
-    def judged(one: Ranker) -> tuple[Array, Array]:
-        probabilities = rows.softmax(one.calibrated(held.logits, held.written))
-        best = rows.best(probabilities)
-        return best, probabilities[best]
-
-    def loss(one: Ranker) -> float:
-        best, confidence = judged(one)
-        return float(-np.log(np.where(held.acceptable[best], confidence, 1 - confidence) + 1e-4).mean())
-
-    for _ in range(2):
-        ranker = min((replace(ranker, scale=step / 20) for step in range(10, 41)), key=loss)
-        if sees_indentation:
-            ranker = min((replace(ranker, written_bonus=step / 10) for step in range(-10, 11)), key=loss)
-    best, confidence = judged(ranker)
-    right_as_written = np.logical_or.reduceat(held.written & held.acceptable, rows.starts)
-    harms = right_as_written & held.movable[best] & ~held.acceptable[best]
-    return replace(ranker, threshold=threshold(confidence[harms], int(right_as_written.sum())))
+    best, odds, _ = leaders(rows, logits)
+    right = row_weights(examples, rows)[best, 0][labelled] > 0
+    if right.any() and not right.all():
+        fitted = LogisticRegression().fit(odds[labelled, None], right)
+        slope, shift = np.clip([fitted.coef_[0, 0], fitted.intercept_[0]], (0.1, -5), 5).round(3).tolist()
+        ranker = replace(ranker, slope=slope, shift=shift)
+    scores = ranked_scores(rows, ranker.calibrated(rows, logits), held_out)
+    return replace(ranker, threshold=lowest_safe_threshold(examples, scores))
 
 
-def threshold(harms: Array, right_as_written: int) -> float:
-    """The lowest whole percentage at which few enough right turns are moved to a wrong parent."""
-    if right_as_written < _LEAST_TURNS:
-        return 1.0
-    steps = (step / 100 for step in range(round(_LEAST_THRESHOLD * 100), 100))
-    return next((step for step in steps if (harms >= step).sum() <= MOST_HARM * right_as_written), 1.0)
+def lowest_safe_threshold(examples: Sequence[Example], scores: Sequence[Scores]) -> float:
+    """The lowest at which a repair moves few enough right turns to a wrong parent.
+
+    Too few turns show nothing, and then no move is applied by default.
+    """
+    cases = [
+        (example, scored, _right_as_written(example))
+        for example, scored in zip(examples, scores, strict=True)
+    ]
+    total = sum(len(right) for _, _, right in cases)
+
+    def is_safe(threshold: float) -> bool:
+        harmed = 0
+        for example, scored, right in cases:
+            if right:
+                parents = planned_parents(example.thread, scored, threshold)
+                harmed += sum(parents[turn] not in dict(example.targets[turn]) for turn in right)
+        return harmed <= MOST_HARM * total
+
+    return _THRESHOLDS[bisect_left(_THRESHOLDS[:-1], True, key=is_safe)] if total >= _LEAST_TURNS else 1.0
+
+
+def _right_as_written(example: Example) -> list[int]:
+    return [
+        index
+        for index, (turn, targets) in enumerate(zip(example.thread.turns, example.targets, strict=True))
+        if example.thread.indented and not turn.closed and turn.written_parent in dict(targets)
+    ]

@@ -12,10 +12,12 @@ from threadrec.scoring.arrays import Array
 from threadrec.scoring.batch import Candidates
 from threadrec.scoring.describe import batches
 
-Targets = tuple[tuple[int | None, float], ...]
+FOLDS = 5
+Targets = tuple[tuple[int | None, tuple[float, ...]], ...]
+"""Parents, each with its weight in the training of each fold's model."""
 
 # Any acceptable parent will do, but the best one counts for more.
-ALSO_ACCEPTABLE = 0.6
+_BEST, _ALSO_ACCEPTABLE = (1.0,) * FOLDS, (0.6,) * FOLDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,14 +25,16 @@ class Example:
     thread: Thread
     fold: int
     targets: tuple[Targets, ...]
-    """For each turn, parents with weights; none where it has no label."""
+    """For each turn; none where it has no label."""
     guessed: bool = False
     """Whether the weights are a model's probabilities, and no labels."""
 
     @classmethod
     def of(cls, labelled: LabelledThread, fold: int) -> "Example":
         targets = tuple(
-            tuple((parent, ALSO_ACCEPTABLE if rank else 1.0) for rank, parent in enumerate(parents) if turn)
+            tuple(
+                (parent, _ALSO_ACCEPTABLE if rank else _BEST) for rank, parent in enumerate(parents) if turn
+            )
             for turn, parents in enumerate(labelled.parents)
         )
         return cls(labelled.thread, fold, targets)
@@ -43,8 +47,8 @@ def in_batches(examples: Sequence[Example]) -> Iterator[tuple[Sequence[Example],
 
 
 def row_weights(examples: Sequence[Example], rows: Candidates) -> Array:
-    """The targets' weight for each row of a batch."""
-    found: list[tuple[int, int, float]] = []
+    """The targets' weights for each row of a batch, in a column for each fold."""
+    found: list[tuple[int, int, tuple[float, ...]]] = []
     first = 0
     for example in examples:
         found += [
@@ -54,7 +58,7 @@ def row_weights(examples: Sequence[Example], rows: Candidates) -> Array:
             if parent is None or 0 <= parent < turn
         ]
         first += len(example.targets)
-    weights = np.zeros(len(rows) + 1, np.float32)
+    weights = np.zeros((len(rows) + 1, FOLDS), np.float32)
     if found:
         turn, parent, weight = map(np.array, zip(*found, strict=True))
         weights[rows.row(turn, parent)] = weight
@@ -91,7 +95,7 @@ def in_time_order(example: Example) -> Example:
 _COPIES: tuple[tuple[float, Callable[[Example], Example]], ...] = (
     (0.20, anonymous),
     (0.20, language_free),
-    (0.10, in_time_order),
+    (0.12, in_time_order),
     (0.05, lambda example: without(example, timestamp=None)),
     (0.03, lambda example: without(example, author=None)),
     (0.03, lambda example: anonymous(language_free(example))),

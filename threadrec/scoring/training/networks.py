@@ -12,8 +12,9 @@ from threadrec.scoring.training.examples import Example, row_weights
 
 UNITS = 48
 TURNS_A_STEP = 128
-EPOCHS, LEAST_STEPS, MOST_STEPS = 12, 150, 4000
+EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 150, 4000
 RATE, DECAY, DROPOUT = 0.006, 0.1, 0.1
+_IDLE = 0.005
 SPARSITY = 900
 """The L1 penalty, for all training turns together."""
 
@@ -32,7 +33,7 @@ class Lessons:
     @classmethod
     def of(cls, examples: Sequence[Example], rows: Candidates, table: Table) -> "Lessons":
         weights = row_weights(examples, rows)
-        kept = np.add.reduceat(weights, rows.starts) > 0
+        kept = np.logical_or.reduceat(weights.any(axis=1), rows.starts)
         sizes = [len(example.targets) for example in examples]
         return cls(
             Table(table.names, table.values[kept[rows.turn]]),
@@ -49,8 +50,10 @@ class Lessons:
         return cls(table, *map(np.concatenate, rest))
 
 
-def fit_network(lessons: Lessons, turns: Array, seed: Sequence[int]) -> Network:
-    """Learn from the given turns of the lessons."""
+def fit_network(lessons: Lessons, held_out: int, seed: Sequence[int]) -> Network:
+    """Learn from the turns of the other folds, or from all if there are no others."""
+    others = lessons.folds != held_out
+    turns = np.flatnonzero(others) if others.any() else np.arange(len(others))
     generator = np.random.default_rng(seed)
     values, width = lessons.table.values, len(lessons.table.names)
     starts = np.cumsum(lessons.lengths) - lessons.lengths
@@ -76,7 +79,9 @@ def fit_network(lessons: Lessons, turns: Array, seed: Sequence[int]) -> Network:
             1 / CUE_STEPS / (1 - DROPOUT)
         )
         cues = (values[rows] - centre) * np.repeat(kept, lengths, axis=0)
-        gradients = _gradients(parameters, cues, lessons.weights[rows], lengths, lessons.guessed[chosen])
+        gradients = _gradients(
+            parameters, cues, lessons.weights[rows, held_out], lengths, lessons.guessed[chosen]
+        )
         rate = RATE * min(1, step / 30) * (1 - (step - 1) / steps)
         for parameter, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
@@ -84,8 +89,11 @@ def fit_network(lessons: Lessons, turns: Array, seed: Sequence[int]) -> Network:
             parameter -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * parameter)
         parameters[0] -= np.clip(parameters[0], -rate * sparsity, rate * sparsity)
     weights, biases, outputs = parameters
+    weights[values.min(axis=0) == values.max(axis=0)] = 0  # what never varied must not count later
     biases -= centre / CUE_STEPS @ weights
-    whole = (np.clip(np.rint(part * WEIGHT_STEPS), -32767, 32767) for part in (weights, biases, outputs))
+    alive = np.abs(weights).sum(axis=0) * np.abs(outputs) > _IDLE
+    used = weights[:, alive], biases[alive], outputs[alive]
+    whole = (np.clip(np.rint(part * WEIGHT_STEPS), -32767, 32767) for part in used)
     return Network(lessons.table.names, *whole)
 
 

@@ -14,7 +14,7 @@ from threadrec.scoring.lexical_pairs import frequent_pairs, ngram_matrix
 from threadrec.scoring.lexicon import Lexicon
 from threadrec.scoring.names import WHOLE, aliases
 from threadrec.scoring.pair_classifier import MOST_PAIRS, NOTHING, PAIR_STEPS, PairClassifier
-from threadrec.scoring.training.examples import Example, in_batches
+from threadrec.scoring.training.examples import FOLDS, Example, in_batches
 from threadrec.scoring.words import hashes
 
 STRENGTH = 0.02
@@ -41,11 +41,12 @@ class PairExamples:
         barred = {NOTHING, *_names(examples, lexicon).tolist()}
         self._earlier, self._closing = ngram_matrix(_without(barred, (closing[at] for at in kept)))
         self._later, self._opening = ngram_matrix(_without(barred, (opening[at] for at in kept)))
-        self.labels, self._folds = np.array(labels, bool)[kept], np.array(folds)[kept]
+        self._weights, self._folds = np.reshape(labels, (-1, FOLDS))[kept], np.array(folds)[kept]
 
     def fit(self, held_out: int | None = None) -> PairClassifier:
         chosen = np.flatnonzero(self._folds != held_out)
-        earlier, later, labels = self._earlier[chosen], self._later[chosen], self.labels[chosen]
+        earlier, later, weights = self._earlier[chosen], self._later[chosen], self._weights[chosen]
+        labels = weights.max(axis=1) > 0.5 if held_out is None else weights[:, held_out] > 0.5
         if labels.all() or not labels.any():
             return PairClassifier.empty()
         pairs = frequent_pairs(earlier, later, MOST_PAIRS)
@@ -60,20 +61,21 @@ class PairExamples:
         )
 
 
-def _pairs(example: Example) -> Iterator[tuple[int | None, int, bool]]:
+def _pairs(example: Example) -> Iterator[tuple[int | None, int, tuple[float, ...]]]:
+    """Each pair has a weight for each fold, over a half if the later turn answers the earlier."""
+    yes, no = (1.0,) * FOLDS, (0.0,) * FOLDS
     if not any(example.targets):
         # Indentation vouches for these pairs, and a thread's first turn answers none.
         reliable = list(reliable_pairs(example.thread))
-        yield from ((pair.earlier, pair.later, pair.adjacent) for pair in reliable)
-        yield from ((None, pair.later, False) for pair in reliable if pair.adjacent)
+        yield from ((pair.earlier, pair.later, yes if pair.adjacent else no) for pair in reliable)
+        yield from ((None, pair.later, no) for pair in reliable if pair.adjacent)
         if reliable:
-            yield None, 0, True
+            yield None, 0, yes
     for turn, targets in enumerate(example.targets):
         if targets:
-            likely = [parent for parent, weight in targets if weight > 0.5]
-            yield None, turn, None in likely
+            yield None, turn, dict(targets).get(None, no)
             if turn > 1 or len(example.targets) == 2:
-                yield turn - 1, turn, turn - 1 in likely
+                yield turn - 1, turn, dict(targets).get(turn - 1, no)
 
 
 def _names(examples: Sequence[Example], lexicon: Lexicon) -> Array:

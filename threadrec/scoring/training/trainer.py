@@ -8,7 +8,7 @@ import numpy as np
 
 from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.errors import ThreadrecError
-from threadrec.scoring.arrays import Array, Table, run_starts
+from threadrec.scoring.arrays import Table
 from threadrec.scoring.batch import Batch, Candidates
 from threadrec.scoring.cues.trees import indentation_cues
 from threadrec.scoring.describe import Description
@@ -17,22 +17,21 @@ from threadrec.scoring.lexicon import Lexicon, base_language
 from threadrec.scoring.model import Model
 from threadrec.scoring.network import Network
 from threadrec.scoring.pair_classifier import PairClassifier
-from threadrec.scoring.ranking import Ranker, split_rows, with_indentation
-from threadrec.scoring.training.calibration import HeldOut, calibrate
-from threadrec.scoring.training.examples import Example, Targets, in_batches, poorer_copies, row_weights
+from threadrec.scoring.ranking import Ranker, Reading, split_rows, with_indentation
+from threadrec.scoring.training.calibration import calibrate
+from threadrec.scoring.training.examples import FOLDS, Example, Targets, in_batches, poorer_copies
 from threadrec.scoring.training.networks import Lessons, fit_network
 from threadrec.scoring.training.pairs import PairExamples
 from threadrec.scoring.words import Words
 
-FOLDS = 5
-TEACHERS = 3
-STAGES = 2 + 3 * FOLDS
+STAGES = 4 * FOLDS
 """`train` reports progress at most so many times."""
 _LEAST_GUESS = 0.02
 
 _Cued = tuple[Batch, Candidates, Table]
 _Describe = Callable[[Sequence[Thread], int], _Cued]
-"""Gives the rows and cues of threads of one fold, using nothing that learned from that fold."""
+"""Gives the rows and cues of threads of one fold, using nothing that learned from that fold's labels."""
+_ByFold = dict[int, Network]
 
 
 def train(
@@ -52,23 +51,28 @@ def train(
     ]
     if not usable:
         raise ThreadrecError("nothing to learn from: no thread has a labelled or an indented reply")
-    folds = assign_folds([one.group for one in usable], FOLDS, seed)
-    examples = [Example.of(one, fold) for one, fold in zip(usable, folds, strict=True)]
+    examples = [Example.of(one, fold) for one, fold in zip(usable, _folds(usable, seed), strict=True)]
+    lexicon, groups = _lexicon(usable), frozenset(group_hash(one.group) for one in usable)
+    trainer = _Trainer(lexicon, seed % 2**64, advance, tuple(hidden), sorted({one.fold for one in examples}))
     labelled = [example for example in examples if any(example.targets)]
-    trainer = _Trainer(_lexicon(usable), seed % 2**64, advance, tuple(hidden))
+    unlabelled = [example for example in examples if not any(example.targets)]
     if labelled:
-        examples = labelled + trainer.guessed([e for e in examples if not any(e.targets)], labelled)
-    advance(1)
-    pairs = PairExamples(examples, trainer.lexicon, trainer.seed)
-    classifier = pairs.fit()
-    advance(1)
-    if not labelled and not len(classifier.weights):
+        classifier, flat, indented = trainer.stages(labelled, unlabelled)
+        return Model(lexicon=lexicon, classifier=classifier, flat=flat, indented=indented, groups=groups)
+    classifier = PairExamples(unlabelled, lexicon, trainer.seed).fit()
+    if not len(classifier.weights):
         raise ThreadrecError(
             "nothing to learn from: no turn is indented one step more than the turn above it"
         )
-    flat, indented = trainer.rankers(examples, pairs) if labelled else (None, None)
-    groups = frozenset(group_hash(one.group) for one in usable)
-    return Model(lexicon=trainer.lexicon, classifier=classifier, flat=flat, indented=indented, groups=groups)
+    return Model(lexicon=lexicon, classifier=classifier, flat=None, indented=None, groups=groups)
+
+
+def _folds(threads: Sequence[LabelledThread], seed: int) -> list[int]:
+    """Articles with labels are shared out on their own, so that every fold gets its part of them."""
+    labelled = [one.group for one in threads if any(one.parents[1:])]
+    fold_of = dict(zip(labelled, assign_folds(labelled, FOLDS, seed), strict=True))
+    used = len(set(fold_of.values())) or 1
+    return [fold_of.get(one.group, group_hash(one.group, seed) % used) for one in threads]
 
 
 def _lexicon(threads: Sequence[LabelledThread]) -> Lexicon:
@@ -86,82 +90,77 @@ class _Trainer:
     seed: int
     advance: Callable[[int], object]
     hidden: tuple[str, ...]
+    folds: Sequence[int]
 
-    def guessed(self, unlabelled: Sequence[Example], labelled: Sequence[Example]) -> list[Example]:
-        """A teacher that sees indentation labels threads for the network that does not.
-
-        Indentation taken as truth would teach its errors; the teacher has learned when to doubt it.
-        """
-
-        def describe(threads: Sequence[Thread], fold: int) -> _Cued:
-            one = Description(threads, self.lexicon)
-            table = one.table(PairClassifier.empty()).beside(Table.of(indentation_cues(one.batch, one.rows)))
-            return one.batch, one.rows, table
-
-        indented = [example for example in labelled if example.thread.indented]
-        if not (unlabelled and indented):
-            return list(unlabelled)
-        lessons = self._lessons(indented, describe)
-        turns = np.arange(len(lessons.lengths))
-        teacher = Network.average([fit_network(lessons, turns, (self.seed, 0, n)) for n in range(TEACHERS)])
-        guessed = []
-        for part, (batch, rows, table) in _described(unlabelled, describe):
-            readings = split_rows(batch, rows, rows.softmax(teacher.score(table)), table)
-            for example, reading in zip(part, readings, strict=True):
-                targets: list[Targets] = [()] * len(example.targets)
-                for row in np.flatnonzero((reading.logits > _LEAST_GUESS) & (reading.turn > 0)):
-                    parent = int(reading.parent[row])
-                    targets[reading.turn[row]] += (
-                        (None if parent < 0 else parent, float(reading.logits[row])),
-                    )
-                guessed.append(replace(example, targets=tuple(targets), guessed=True))
-        return guessed
-
-    def rankers(self, examples: Sequence[Example], pairs: PairExamples) -> tuple[Ranker, Ranker | None]:
-        examples = [example for example in examples if any(example.targets)]
-        labelled = [example for example in examples if not example.guessed]
-        classifiers = {}
-        for fold in sorted({example.fold for example in examples}):
-            classifiers[fold] = pairs.fit(held_out=fold)
-            self.advance(1)
-
+    def stages(
+        self, labelled: list[Example], unlabelled: list[Example]
+    ) -> tuple[PairClassifier, Ranker, Ranker | None]:
         def first(threads: Sequence[Thread], fold: int) -> _Cued:
             description = Description(threads, self.lexicon)
             return description.batch, description.rows, description.table(classifiers[fold])
 
         def second(threads: Sequence[Thread], fold: int) -> _Cued:
             batch, rows, table = first(threads, fold)
-            return batch, *with_indentation(batch, rows, networks[fold].score(table))
+            return batch, *with_indentation(batch, rows, flat[fold].score(table), table)
 
-        networks = self._networks(examples, first, stage=1)
-        flat = _ranker(networks, labelled, first, sees_indentation=False)
-        if not (indented := [example for example in labelled if example.thread.indented]):
-            return flat, None
-        return flat, _ranker(
-            self._networks(indented, second, stage=2), indented, second, sees_indentation=True
-        )
+        def second_alone(threads: Sequence[Thread], fold: int) -> _Cued:
+            batch, rows, table = second(threads, fold)
+            names = tuple(name for name in table.names if name.startswith(("indentation.", "context.")))
+            return batch, rows, Table(names, table.select(names))
 
-    def _networks(self, examples: Sequence[Example], describe: _Describe, stage: int) -> dict[int, Network]:
+        indented = [example for example in labelled if example.thread.indented]
+        direct = self._networks(indented, self._direct, stage=0) if indented else {}
+        guessed = self._guessed(unlabelled, direct) if direct else []
+        pairs = PairExamples(labelled + (guessed or unlabelled), self.lexicon, self.seed)
+        classifiers = {}
+        for fold in self.folds:
+            classifiers[fold] = pairs.fit(held_out=fold)
+            self.advance(1)
+        flat = self._networks(labelled + guessed, first, stage=1)
+        flat_ranker = _ranker([flat], labelled, first)
+        if not indented:
+            return pairs.fit(), flat_ranker, None
+        stacked = self._networks(indented, second_alone, stage=2)
+        return pairs.fit(), flat_ranker, _ranker([direct, stacked], indented, second)
+
+    def _direct(self, threads: Sequence[Thread], fold: int) -> _Cued:
+        """The cues that need no earlier stage."""
+        one = Description(threads, self.lexicon)
+        table = one.table(PairClassifier.empty()).beside(Table.of(indentation_cues(one.batch, one.rows)))
+        return one.batch, one.rows, table
+
+    def _guessed(self, unlabelled: Sequence[Example], teachers: _ByFold) -> list[Example]:
+        """Networks that see indentation label threads for the stages that do not.
+
+        Indentation taken as truth would teach its errors. Each fold has its own teacher, because one that
+        knew a fold's labels would pass them on, and that fold's figures would be too good.
+        """
+        guessed = []
+        for part, (batch, rows, table) in _described(unlabelled, self._direct):
+            guesses = np.zeros((len(rows), FOLDS), np.float32)
+            for fold, teacher in teachers.items():
+                guesses[:, fold] = rows.softmax(teacher.score(table))
+            for example, reading in zip(part, split_rows(batch, rows, guesses, table), strict=True):
+                targets: list[Targets] = [()] * len(example.targets)
+                for row in np.flatnonzero((reading.logits.max(axis=1) > _LEAST_GUESS) & (reading.turn > 0)):
+                    parent, weights = int(reading.parent[row]), tuple(reading.logits[row].tolist())
+                    targets[reading.turn[row]] += ((None if parent < 0 else parent, weights),)
+                guessed.append(replace(example, targets=tuple(targets), guessed=True))
+        return guessed
+
+    def _networks(self, examples: Sequence[Example], describe: _Describe, stage: int) -> _ByFold:
         """For each fold a network that has not seen it, unless there is nothing else to learn from."""
         copies = [copy for copy in poorer_copies(examples, self.seed) if stage == 1 or copy.thread.indented]
-        lessons = self._lessons([*examples, *copies], describe)
-        networks = {}
-        for fold in sorted({example.fold for example in examples}):
-            others = np.flatnonzero(lessons.folds != fold)
-            turns = others if len(others) else np.arange(len(lessons.folds))
-            networks[fold] = fit_network(lessons, turns, (self.seed, stage, fold))
-            self.advance(1)
-        return networks
-
-    def _lessons(self, examples: Sequence[Example], describe: _Describe) -> Lessons:
-        parts = []
-        for part, (_, rows, table) in _described(examples, describe):
-            names = tuple(name for name in table.names if not name.startswith(self.hidden))
-            parts.append(Lessons.of(part, rows, Table(names, table.select(names))))
-        lessons = Lessons.join(parts)
+        described = _described([*examples, *copies], describe)
+        lessons = Lessons.join([Lessons.of(part, rows, table) for part, (_, rows, table) in described])
         if not len(lessons.lengths):
             raise ThreadrecError("nothing to learn from: no labelled parent is among its turn's candidates")
-        return lessons
+        lessons.table.values[:, [name.startswith(self.hidden) for name in lessons.table.names]] = 0
+        networks = {}
+        for fold in self.folds:
+            networks[fold] = fit_network(lessons, fold, (self.seed, stage, fold))
+            self.advance(1)
+        return networks
 
 
 def _described(examples: Sequence[Example], describe: _Describe) -> Iterator[tuple[Sequence[Example], _Cued]]:
@@ -170,27 +169,15 @@ def _described(examples: Sequence[Example], describe: _Describe) -> Iterator[tup
             yield part, describe(threads, fold)
 
 
-def _ranker(
-    networks: dict[int, Network], labelled: Sequence[Example], describe: _Describe, *, sees_indentation: bool
-) -> Ranker:
+def _ranker(kinds: Sequence[_ByFold], labelled: Sequence[Example], describe: _Describe) -> Ranker:
     """The average of the folds' networks, calibrated on what each did not see."""
-    network = Network.average(list(networks.values()))
-    if len(networks) < 2:
-        return Ranker(network)
-    columns: list[list[Array]] = []
+    ranker = Ranker(tuple(Network.average(list(networks.values())) for networks in kinds))
+    if len({example.fold for example in labelled}) < 2:
+        return ranker
+    examples: list[Example] = []
+    held_out: list[Reading] = []
     for part, (batch, rows, table) in _described(labelled, describe):
-        kept = np.array([bool(targets) for example in part for targets in example.targets])[rows.turn]
-        indented = np.array([thread.indented for thread in batch.threads])[batch.thread[rows.turn]]
-        movable = np.array(
-            [turn.signed and not (turn.outdent or turn.markers.endswith("#")) for turn in batch.turns]
-        )
-        values = (
-            networks[part[0].fold].score(table),
-            row_weights(part, rows) > 0,
-            indented & (rows.parent == batch.written_parents()[rows.turn]),
-            movable[rows.turn],
-            run_starts(rows.turn),
-        )
-        columns.append([column[kept] for column in values])
-    held = HeldOut(*map(np.concatenate, zip(*columns, strict=True)))
-    return calibrate(network, held, sees_indentation=sees_indentation)
+        logits = Ranker(tuple(networks[part[0].fold] for networks in kinds)).logits(table)
+        examples += part
+        held_out += split_rows(batch, rows, logits, Table.empty(len(rows)))
+    return calibrate(ranker, examples, held_out)
