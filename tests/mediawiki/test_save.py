@@ -196,6 +196,15 @@ def test_unattended_saves_skip_what_bots_should(wiki, save, title):
     assert [wiki.text(name) for name in pages] == [MENDED, MENDED, pages[title]]
 
 
+def test_an_article_is_saved_only_by_someone_who_was_warned(wiki, save):
+    article = "A ferry has:\n# a hull\n\n# a ramp"
+    url = wiki.put("Ferry", article)
+    done = save(url, "--yes")
+    assert (done.returncode, wiki.text("Ferry")) == (0, article)
+    assert "skipped: no comment is signed" in done.stderr
+    assert f"warning: {url}: no comment is signed" in save(url, answer="n\n").stderr
+
+
 @pytest.mark.parametrize(
     ("text", "excluded"),
     [

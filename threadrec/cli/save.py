@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 ATTEMPTS = 3
 DEFAULT_THROTTLE = 10.0
 _LONGEST_SUMMARY = 500
+_NO_DISCUSSION = "no comment is signed, so this may be no discussion"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,6 +138,11 @@ class _Saver:
         if self.saving.yes and (reason := self._reason_to_skip(wiki, page)):
             return f"skipped: {reason}"
         repair = self.mend(page, self._decided(page))
+        if not any(turn.signed for thread in repair.threads for turn in thread.turns):
+            # In an article, a blank line between two lists may well be meant.
+            if self.saving.yes:
+                return f"skipped: {_NO_DISCUSSION}"
+            terminal.warn(f"{page.name}: {_NO_DISCUSSION}")
         self.show(page, repair)
         if repair.text == page.text:
             return "nothing to save"
