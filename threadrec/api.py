@@ -22,8 +22,7 @@ def read(text: str, *, lang: str | None = None, section: str | None = None) -> l
     """
     language = _language(text, lang)
     threads = read_threads(text, language, section)
-    if section is None:
-        check_readable(text, language, threads)
+    check_readable(text, language, threads, section)
     return threads
 
 
@@ -69,8 +68,7 @@ def fix_indent(
     language = _language(text, lang)
     scorer = _model(model).scorer() if options.rules.intersection(PARENT_RULES) else None
     repaired = repair(text, scorer, options, language)
-    if section is None:
-        check_readable(text, language, repaired.threads)
+    check_readable(text, language, repaired.threads, section)
     return repaired
 
 

@@ -124,10 +124,11 @@ def test_a_section_is_chosen_with_its_subsections():
     ("text", "cause"),
     [
         ("x" * (limits.MAX_PAGE_CHARACTERS + 1), "characters"),
+        ("\n" * (limits.MAX_PAGE_LINES + 1), "lines"),
         ("{{a|" * (limits.MAX_NESTING + 1) + "}}" * (limits.MAX_NESTING + 1), "nested"),
         ("a 09:05, 4 June 2019 (UTC)\n" * (limits.MAX_TURNS_IN_THREAD + 1), "turns"),
     ],
-    ids=["size", "nesting", "turns"],
+    ids=["size", "lines", "nesting", "turns"],
 )
 def test_a_page_past_a_limit_is_refused(text, cause):
     with pytest.raises(ThreadrecError, match=cause):

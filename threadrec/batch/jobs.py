@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,17 +14,14 @@ from threadrec.errors import SectionNotFound, ThreadrecError
 from threadrec.export.pages import PageTrees, written_tree
 from threadrec.export.rows import finding_row, json_lines, rows
 from threadrec.indent.findings import MARKUP_RULES, Options, Repair
+from threadrec.scoring.scorer import Scorer, in_batches
 from threadrec.sources.files import named_errors
 from threadrec.sources.pages import Page, Skipped, decode_page
 
 if TYPE_CHECKING:
     from threadrec.discussion import ReplyTree, Thread
-    from threadrec.scoring.scorer import Scorer
 
 Readable = Page | Discussion
-
-# Scores take far more memory than trees, so those of a huge page are not all held together.
-_TURNS_SCORED_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +89,8 @@ class ExportJob:
         from threadrec.tree import link_all
 
         scorer = self.scoring.load()
-        return [tree for group in _groups(threads) for tree in link_all(group, scorer.score(group))]
+        batches = in_batches(threads, lambda thread: thread)
+        return [tree for batch in batches for tree in link_all(batch, scorer.score(batch))]
 
     def _result(self, item: Readable, trees: list[ReplyTree]) -> Result:
         source = item.source if isinstance(item, Page) else {}
@@ -117,11 +115,21 @@ class RepairJob:
     with_text: bool = False
 
     def run(self, items: Sequence[Readable]) -> list[Result]:
-        return [self.repair(item) for item in items]
+        """Any error among several pages is raised, so that each is then tried alone."""
+        from threadrec.indent.repair import repair_all
 
-    def repair(self, page: Readable) -> Result:
-        if isinstance(page, Discussion):
+        pages = [item for item in items if isinstance(item, Page)]
+        if len(pages) < len(items):
             raise ThreadrecError("a flat discussion has no indentation to repair")
+        if len(pages) == 1:
+            return [self.repair(pages[0])]
+        given = ((page.text, within_anchor(self.options, page), page.language) for page in pages)
+        repairs = list(zip(pages, repair_all(given, self._scorer(self.options)), strict=True))
+        for page, done in repairs:
+            _check_readable(page, done.threads, self.options.section)
+        return [self.result(page, done) for page, done in repairs]
+
+    def repair(self, page: Page) -> Result:
         try:
             done = self.mend(page, self.options)
         except ThreadrecError as error:
@@ -131,7 +139,7 @@ class RepairJob:
     def mend(self, page: Page, options: Options) -> Repair:
         from threadrec.indent.repair import repair
 
-        scorer = self.scoring.load() if self.scoring and needs_model(options) else None
+        scorer = self._scorer(options)
         with page.named_errors():
             done = repair(page.text, scorer, within_anchor(options, page), page.language)
         _check_readable(page, done.threads, options.section)
@@ -150,23 +158,14 @@ class RepairJob:
             rewrite=self._rewrite(page, done.text),
         )
 
+    def _scorer(self, options: Options) -> Scorer | None:
+        return self.scoring.load() if self.scoring and needs_model(options) else None
+
     def _rewrite(self, page: Page, text: str) -> Rewrite | None:
         return Rewrite(page.text, text, page.encoding, page.path) if self.with_text else None
 
 
 Job = ExportJob | RepairJob
-
-
-def _groups(threads: Sequence[Thread]) -> Iterator[list[Thread]]:
-    group: list[Thread] = []
-    turns = 0
-    for thread in threads:
-        if group and turns + len(thread.turns) > _TURNS_SCORED_AT_ONCE:
-            yield group
-            group, turns = [], 0
-        group.append(thread)
-        turns += len(thread.turns)
-    yield group
 
 
 def needs_model(options: Options) -> bool:
@@ -185,11 +184,8 @@ class _Unreadable(ThreadrecError):
 def _check_readable(page: Page, threads: Sequence[Thread], section: str | None) -> None:
     from threadrec.wikitext.language import check_readable
 
-    # The check counts the signatures of the whole page, and one section's turns would fall short of them.
-    if (section or page.section) and any(turn.timestamp for thread in threads for turn in thread.turns):
-        return
     try:
-        check_readable(page.text, page.language, threads)
+        check_readable(page.text, page.language, threads, section or page.section)
     except ThreadrecError as error:
         raise _Unreadable(f"{page.name}: {error}") from None
 

@@ -83,9 +83,7 @@ def command(
     scorer = load_model(model).scorer()
     with page.named_errors():
         result = review(page.text, scorer, chosen, page.language)
-        # One section's turns say nothing of the signatures in the rest of the page.
-        whole = result.default.threads if chosen.section is None else read_threads(page.text, page.language)
-        check_readable(page.text, page.language, whole)
+        check_readable(page.text, page.language, result.default.threads, chosen.section)
         repaired = read_threads(result.default.text, page.language, chosen.section)
 
     settings = {

@@ -1,7 +1,7 @@
 """Text in; findings and repaired text out."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from threadrec.discussion import Thread
@@ -11,16 +11,16 @@ from threadrec.indent.findings import PARENT_RULES, Finding, Options, Repair
 from threadrec.indent.parents import LIKELY, Verdict, parent_findings, verdicts
 from threadrec.indent.render import Rendering, Setting
 from threadrec.indent.selfcheck import check_words
-from threadrec.indent.settle import as_rendered, prepared, rendered, run_all, settle
-from threadrec.scoring.scorer import Scorer
+from threadrec.indent.settle import Outcome, as_rendered, prepared, rendered, run_all, settle
+from threadrec.scoring.scorer import Scorer, in_batches
 from threadrec.wikitext.language import Language, detect_language
-from threadrec.wikitext.reader import Section, newline_of, read_sections
+from threadrec.wikitext.reader import newline_of, read_sections
 
 _DEFAULTS = Options()
-_BATCH_TURNS = 2_000  # bounds the scores held at once
 
 
 class _Job(NamedTuple):
+    page: "_Page"
     section: int
     thread: Thread
     start: Rendering
@@ -31,60 +31,81 @@ def repair(
     text: str, scorer: Scorer | None, options: Options = _DEFAULTS, language: Language | None = None
 ) -> Repair:
     """Without a scorer, only the markup rules apply."""
-    language = language or detect_language(text)
-    sections = read_sections(text, language, options.section)
-    threads = tuple(section.thread for section in sections if section.thread)
-    lines = [section.lines for section in sections]
-    findings: list[Finding] = []
-    proposed: set[str] = set()
-    for batch in _batches(sections, options, language):
-        inferred = _infer(batch, scorer, options, language)
-        for job in batch:
-            result, found = inferred.get(job.section) or (rendered(job.start, {}, job.setting), {})
-            if options.accept is not None or options.parents:
-                proposed.update(job.thread.turns[turn].id for turn in found)
-                result, found = follow_editor(job.thread, job.start, found, job.setting)
-            lines[job.section] = result.lines
-            findings += sorted(_findings(job, result, found), key=lambda finding: finding.line)
-    _check_ids(options, threads, proposed)
-    if any(new is not section.lines for new, section in zip(lines, sections, strict=True)):
-        body = "\n".join([line.markers + line.rest for section in lines for line in section])
-        original, newline = text.removeprefix("\ufeff"), newline_of(text)
-        check_words(original.replace(newline, "\n"), body, language.outdent_template)
-        text = text[: len(text) - len(original)] + body.replace("\n", newline)
-    return Repair(text=text, findings=tuple(findings), threads=threads)
+    return repair_all([(text, options, language or detect_language(text))], scorer)[0]
 
 
-def _batches(sections: Sequence[Section], options: Options, language: Language) -> Iterator[list[_Job]]:
-    batch: list[_Job] = []
-    turns = 0
-    for index, section in enumerate(sections):
-        if section.thread:
-            setting = Setting(options, language, ends_page=index == len(sections) - 1)
-            start = prepared(Rendering(section.lines, section.bounds), setting)
-            batch.append(_Job(index, as_rendered(section.thread, start.turns), start, setting))
-            turns += len(start.turns)
-        if turns >= _BATCH_TURNS:
-            yield batch
-            batch, turns = [], 0
-    yield batch
+def repair_all(given: Iterable[tuple[str, Options, Language]], scorer: Scorer | None) -> list[Repair]:
+    """Pages are scored together, since the fixed cost of a call outweighs that of a small page."""
+    pages = [_Page(*each) for each in given]
+    for batch in in_batches((job for page in pages for job in page.jobs()), lambda job: job.thread):
+        for job, (result, found) in zip(batch, _mended(batch, scorer), strict=True):
+            job.page.take(job, result, found)
+    return [page.finish() for page in pages]
 
 
-def _infer(
-    batch: Sequence[_Job], scorer: Scorer | None, options: Options, language: Language
-) -> dict[int, tuple[Rendering, dict[int, Verdict]]]:
-    if scorer is None or not options.rules.intersection(PARENT_RULES):
-        return {}
-    threshold = confident = scorer.threshold if options.min_confidence is None else options.min_confidence
+class _Page:
+    """Hands out its threads, and puts the page together from what comes back."""
+
+    def __init__(self, text: str, options: Options, language: Language) -> None:
+        self.text, self.options, self.language = text, options, language
+        self.sections = read_sections(text, language, options.section)
+        self.lines = [section.lines for section in self.sections]
+        self.findings: list[Finding] = []
+        self.proposed: set[str] = set()
+
+    def jobs(self) -> Iterator[_Job]:
+        for index, section in enumerate(self.sections):
+            if section.thread:
+                setting = Setting(self.options, self.language, ends_page=index == len(self.sections) - 1)
+                start = prepared(Rendering(section.lines, section.bounds), setting)
+                yield _Job(self, index, as_rendered(section.thread, start.turns), start, setting)
+
+    def take(self, job: _Job, result: Rendering, found: Mapping[int, Verdict]) -> None:
+        if self.options.accept is not None or self.options.parents:
+            self.proposed.update(job.thread.turns[turn].id for turn in found)
+            result, found = follow_editor(job.thread, job.start, found, job.setting)
+        self.lines[job.section] = result.lines
+        self.findings += sorted(_findings(job, result, found), key=lambda finding: finding.line)
+
+    def finish(self) -> Repair:
+        text, threads = self.text, tuple(section.thread for section in self.sections if section.thread)
+        _check_ids(self.options, threads, self.proposed)
+        if any(new is not old.lines for new, old in zip(self.lines, self.sections, strict=True)):
+            body = "\n".join([line.markers + line.rest for section in self.lines for line in section])
+            original, newline = text.removeprefix("\ufeff"), newline_of(text)
+            check_words(original.replace(newline, "\n"), body, self.language.outdent_template)
+            text = text[: len(text) - len(original)] + body.replace("\n", newline)
+        return Repair(text=text, findings=tuple(self.findings), threads=threads)
+
+
+def _mended(batch: Sequence[_Job], scorer: Scorer | None) -> Iterator[tuple[Rendering, dict[int, Verdict]]]:
+    outcomes: Iterator[Outcome] = iter(())
+    if scorer:
+        scored = filter(_needs_scores, batch)
+        work = [settle(job.thread, job.start, _applied_from(job, scorer), job.setting) for job in scored]
+        outcomes = iter(run_all(work, scorer))
+    for job in batch:
+        if scorer and _needs_scores(job):
+            outcome = next(outcomes)
+            yield outcome.rendering, verdicts(outcome, max(_confident_from(job, scorer), LIKELY), job.setting)
+        else:
+            yield rendered(job.start, {}, job.setting), {}
+
+
+def _needs_scores(job: _Job) -> bool:
+    return len(job.thread.turns) > 1 and not job.setting.options.rules.isdisjoint(PARENT_RULES)
+
+
+def _confident_from(job: _Job, scorer: Scorer) -> float:
+    asked = job.setting.options.min_confidence
+    return scorer.threshold if asked is None else asked
+
+
+def _applied_from(job: _Job, scorer: Scorer) -> float:
+    options = job.setting.options
     # The model's accuracy is measured only in English.
-    if "wrong-parent" not in options.rules or (options.min_confidence is None and language.code != "en"):
-        threshold = math.inf
-    jobs = [job for job in batch if len(job.thread.turns) > 1]
-    outcomes = run_all([settle(job.thread, job.start, threshold, job.setting) for job in jobs], scorer)
-    return {
-        job.section: (outcome.rendering, verdicts(outcome, max(confident, LIKELY), job.setting))
-        for job, outcome in zip(jobs, outcomes, strict=True)
-    }
+    trusted = options.min_confidence is not None or job.setting.language.code == "en"
+    return _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else math.inf
 
 
 def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:

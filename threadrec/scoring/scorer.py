@@ -1,9 +1,12 @@
 """What linking, repair and evaluation need from any scorer."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from threadrec.discussion import Evidence, Thread
+
+_TURNS_AT_ONCE = 2_000
+_T = TypeVar("_T")
 
 
 class Scores(Protocol):
@@ -30,3 +33,16 @@ class Scorer(Protocol):
         `earlier` holds this scorer's scores for the same turns under other indentation, so that
         work on their text can be reused. It never changes the result.
         """
+
+
+def in_batches(items: Iterable[_T], thread_of: Callable[[_T], Thread]) -> Iterator[list[_T]]:
+    """Scores take far more memory than trees, so those of a huge page are not all held together."""
+    batch: list[_T] = []
+    turns = 0
+    for item in items:
+        if batch and turns + len(thread_of(item).turns) > _TURNS_AT_ONCE:
+            yield batch
+            batch, turns = [], 0
+        batch.append(item)
+        turns += len(thread_of(item).turns)
+    yield batch

@@ -289,10 +289,14 @@ def detect_language(text: str) -> Language:
     return english
 
 
-def check_readable(text: str, language: Language, threads: Sequence[Thread]) -> None:
+def check_readable(
+    text: str, language: Language, threads: Sequence[Thread], section: str | None = None
+) -> None:
     """Refuse a page whose signatures we mostly cannot read, since it would seem to have nothing to fix."""
-    plain, others = _signatures(text)
     dated = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
+    if section and dated:  # one section's turns would fall short of the whole page's signatures
+        return
+    plain, others = _signatures(text)
     if 2 * dated >= plain + len(others):
         return
     # Prose has times and zones too, but seldom just after a link.

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, pairwise
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
 from threadrec.wikitext.language import Language, Stamp
-from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
+from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_LINES
 from threadrec.wikitext.lines import Kind, Line
 from threadrec.wikitext.masking import HIDDEN
 from threadrec.wikitext.plain import visible
@@ -32,6 +32,8 @@ _SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
 def lex(page: str, language: Language) -> list[Line]:
     if len(page) > MAX_PAGE_CHARACTERS:
         raise ThreadrecError(f"the page is longer than {MAX_PAGE_CHARACTERS:,} characters")
+    if page.count("\n") > MAX_PAGE_LINES:
+        raise ThreadrecError(f"the page has more than {MAX_PAGE_LINES:,} lines")
     return _Lexer(page, language).run()
 
 
