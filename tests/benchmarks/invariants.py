@@ -7,7 +7,7 @@ from threadrec.wikitext.reader import read_threads
 
 LEADING = re.compile(r"[:*# \t\u200e]*(?:\{\{od\|\d+\}\})?")
 # From the left, as MediaWiki's preprocessor goes: the first of these to open hides the others.
-VERBATIM = re.compile(r"<!--.*?-->|<(nowiki|pre|ref)>.*?</\1>", re.DOTALL)
+VERBATIM = re.compile(r"<!--.*?-->|<(nowiki|pre|ref|math)>.*?</\1>", re.DOTALL)
 BRACKETS = {
     "template": re.compile(r"(\{\{)|\}\}"),
     "table": re.compile(r"^[ \t]*:*[ \t]*(\{\|)|^[ \t]*\|\}(?!\})", re.MULTILINE),

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape
@@ -108,6 +109,12 @@ def jobs(folder, pages, scratch, runs):
         one, two = best(runs, export(path, 1), export(path, 2))
         ratio = one.wall / two.wall
         yield Row(f"Speed-up of `export --jobs 2` on {name}", f"{ratio:.2f}×", "≥ 1.7×", ratio >= 1.7)
+    # Two virtual cores often share one real one, and then no program gets twice as fast.
+    with ThreadPoolExecutor(2) as pool:
+        together = max(cost.wall for cost in pool.map(lambda _: python(*export(path, 1)), range(2)))
+    yield Row(
+        "The machine's ceiling: two separate runs on that dump at once", f"{2 * one.wall / together:.2f}×"
+    )
 
 
 def memory(folder, pages, scratch, runs):
@@ -172,6 +179,7 @@ def main():
     args = parser.parse_args()
     if not (pages := sorted(args.folder.glob("*.wiki"))):
         parser.error(f"{args.folder}: no *.wiki files")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     print("| Measure | Figure | Target |\n|---|---|---|")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
