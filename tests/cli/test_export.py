@@ -60,7 +60,8 @@ def test_flat_discussions_keep_their_own_ids(tmp_path):
     record = json.dumps({"id": "t1", "turns": TURNS})
     lines.write_bytes(gzip.compress(record.encode()))
     table.write_text("thread,id,author,text\n" + "".join(f"t1,{','.join(turn.values())}\n" for turn in TURNS))
-    for done in (run("export", lines), run("export", table), run("export", "-", stdin=record)):
+    piped = [run("export", "-", stdin=text) for text in (record, table.read_text())]
+    for done in (run("export", lines), run("export", table), *piped):
         links = [(row["thread"], row["id"], row["parent"]) for row in parsed(done.stdout)]
         assert links == [("t1", "q", None), ("t1", "a", "q")]
     assert "\n:Ada" in run("export", "--format", "wikitext", table).stdout

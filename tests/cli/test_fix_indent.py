@@ -100,8 +100,8 @@ def test_bad_files_do_not_stop_the_others(tmp_path):
 
 def test_a_bug_costs_one_page_and_shows_no_traceback(tmp_path, monkeypatch):
     write(tmp_path, a=GAP, b="poison", c=GAP)
-    real = repair_module.repair
-    monkeypatch.setattr(repair_module, "repair", lambda text, *rest: {GAP: real}[text](text, *rest))
+    real = repair_module.read_sections
+    monkeypatch.setattr(repair_module, "read_sections", lambda text, *rest: {GAP: real}[text](text, *rest))
     done = fix("--in-place", tmp_path)
     assert done.exit_code == 2 and "b.wiki: a bug in threadrec" in done.stderr
     assert [file.read_text("utf-8") for file in sorted(tmp_path.iterdir())] == [CLEAN, "poison", CLEAN]

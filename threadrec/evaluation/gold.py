@@ -56,7 +56,7 @@ def _read(
         text = discussions.read_unpacked(target)
     if discussions.is_json(text, name):
         yield from _from_json(text, name, lang)
-    elif discussions.is_discussion_file(name):
+    elif discussions.is_discussion_file(name) or pages.TABLE_HEADER.match(text):
         for labelled in read_table(text, name):
             yield from_parents(labelled, name, f"{name}#{labelled.thread.id}")
     else:

@@ -34,7 +34,7 @@ _HTML = re.compile(
 )
 _DUMP = re.compile(_PROLOGUE + r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]", re.DOTALL)
 _XML_NAME = re.compile(r"\.xml(?:-p\d+p\d+)?(?:\.(?:gz|bz2|7z|xz))?$", re.IGNORECASE)
-_TABLE_HEADER = re.compile(r'(?=[^\n]*\btext\b)"?\w+"?(?:[,;\t]"?\w+"?)+\r?\n', re.IGNORECASE)
+TABLE_HEADER = re.compile(r'(?=[^\n]*\btext\b)"?\w+"?(?:[,;\t]"?\w+"?)+\r?\n', re.IGNORECASE)
 _DISCUSSION_LINE = re.compile(r'\s*+(?:\[\s*+)?\{\s*"(?:id|group|title|turns)"\s*:')
 
 
@@ -143,7 +143,7 @@ def kind_of(stream: io.BufferedReader, name: str) -> Kind:
         return Kind.DISCUSSIONS
     if name.endswith(".wiki") or _HTML.match(start):
         return Kind.PAGE
-    if _TABLE_HEADER.match(start):
+    if TABLE_HEADER.match(start):
         return Kind.DISCUSSIONS
     if _XML_NAME.search(name) or start.startswith(("<?xml", "<!DOCTYPE")):
         return Kind.DUMP  # Its reader says what is wrong with it.
