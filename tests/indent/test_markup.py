@@ -56,6 +56,7 @@ def test_sound_markup_is_left_alone(lines):
         (["a ~Ada", ":b", "a line that", "wraps", ":c ~Bo"], "unindented-paragraph"),
         (["a ~Ada", ":Maybe Bo's words.", "Maybe not. ~Bo"], "unindented-paragraph"),
         (["a ~Ada", "#b ~Bo", ":c ~Tam", "#d ~Elm"], "vote-numbering"),
+        (["#one ~Ada", "", "#", "", "##two ~Bo"], "list-gap"),
         (["Mine:", "#one", "#two ~Ada", "", "#first", "#second ~Bo"], "list-gap"),
     ],
 )

@@ -149,24 +149,17 @@ class Writer:
                 self.written.append(_blank_beside(new[0]))
             self.written += gap
             return
-        reported = False
-        for line in gap:
-            keep = line.locked or not _breaks_list(line, *new)
-            if not keep and _breaks_list(line, *old):
-                if keep := not self.mends("list-gap", line.number):
-                    reported = True
-                if not reported:
-                    what = (
-                        "a blank line"
-                        if line.kind is Kind.BLANK
-                        else f"a line with only {shown(line.prefix)}"
-                    )
-                    self._report(
-                        "list-gap", turn, line, f"{what} breaks the list", self.held.get(line.number)
-                    )
-                    reported = True
-            if keep or line.number in self.held:
-                self.written.append(line)
+        breaks = {line.number for line in gap if not line.locked and _breaks_list(line, *new)}
+        # A gap that a move has made goes with the move; one that was written is a fault of its own.
+        faulty = [line for line in gap if line.number in breaks and _breaks_list(line, *old)]
+        held = next((self.held[line.number] for line in gap if line.number in self.held), None)
+        if faulty and self.mends("list-gap", (first := faulty[0]).number):
+            what = "a blank line" if first.kind is Kind.BLANK else f"a line with only {shown(first.prefix)}"
+            if held != "":
+                self._report("list-gap", turn, first, f"{what} breaks the list", held)
+        else:
+            breaks -= {line.number for line in faulty}
+        self.written += (line for line in gap if held is not None or line.number not in breaks)
 
     def _report(self, rule: str, turn: int, line: Line, message: str, obstacle: str | None) -> None:
         if self.held.get(line.number) == "":
