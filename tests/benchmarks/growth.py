@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 from hostile import HOSTILE
@@ -34,18 +35,24 @@ STAGES = {
 }
 
 
-def seconds(stage, path):
-    """The best of at least three runs."""
-    runs = []
-    while len(runs) < 3 or sum(runs) < 0.2:
-        gc.collect()
-        start = time.process_time()
-        stage(path)
-        runs.append(time.process_time() - start)
-    return min(runs)
+def seconds(stage, write_page):
+    path = write_page()
+    gc.collect()
+    start = time.process_time()
+    stage(path)
+    return time.process_time() - start
 
 
-def peak_bytes(stage, path):
+def least_seconds(stage, writers):
+    """Each page's best of at least three runs. They take turns, so that a busy spell hits both alike."""
+    rounds = []
+    while len(rounds) < 3 or sum(map(sum, rounds)) < 1:
+        rounds.append([seconds(stage, writer) for writer in writers])
+    return [min(runs) for runs in zip(*rounds, strict=True)]
+
+
+def peak_bytes(stage, write_page):
+    path = write_page()
     tracemalloc.start()
     stage(path)
     peak = tracemalloc.get_traced_memory()[1]
@@ -56,12 +63,16 @@ def peak_bytes(stage, path):
 def growth(name):
     size, page = HOSTILE[name]
     with tempfile.TemporaryDirectory() as folder:
-        paths = [f"{folder}/{count}.wiki" for count in (size // 10, size)]
-        for path, count in zip(paths, (size // 10, size), strict=True):
-            Path(path).write_text(page(count), "utf-8")
+        path = Path(folder, "page.wiki")
+
+        def write_page(count):
+            path.write_text(page(count), "utf-8")
+            return str(path)
+
+        writers = [partial(write_page, count) for count in (size // 10, size)]
         return {
-            measure.__name__: [[measure(stage, path) for path in paths] for stage in STAGES.values()]
-            for measure in (seconds, peak_bytes)
+            "seconds": [least_seconds(stage, writers) for stage in STAGES.values()],
+            "peak_bytes": [[peak_bytes(stage, writer) for writer in writers] for stage in STAGES.values()],
         }
 
 

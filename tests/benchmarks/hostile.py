@@ -1,8 +1,11 @@
 """Pages built to be slow. Each entry has a full size, and a function from any size to the page."""
 
 from datetime import datetime, timedelta
+from itertools import count
 
 NAMES = ("Ada", "Bo", "Tam", "Ines", "Kofi")
+# New names on every page, or a cache of names would speed up the small page's repeats alone.
+RIDERS = count(1_000_000)
 
 
 def stamp(number):
@@ -52,5 +55,5 @@ HOSTILE = {
         for opener in ("{{a|", "[[a|", "<b>", "<!--", "{|")
     },
     "10,000 bare timestamps": (10_000, both_ways(stamp)),
-    "10,000 user links": (10_000, both_ways(lambda n: f"[[User:Rider {n}|Rider {n}]]")),
+    "10,000 user links": (10_000, both_ways(lambda n: f"[[User:Rider {next(RIDERS)}|rider]]")),
 }
