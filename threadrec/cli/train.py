@@ -41,9 +41,11 @@ def command(data: tuple[str, ...], out: Path, seed: int) -> None:
     _check_destination(out)
 
     from threadrec.cli.training_data import read_training_data
-    from threadrec.scoring.training import STAGES, train
 
     threads = read_training_data(data)
+
+    from threadrec.scoring.training import STAGES, train
+
     try:
         with terminal.progress("training", STAGES, "stage") as advance:
             model = train(threads, seed, advance=advance)

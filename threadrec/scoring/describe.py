@@ -48,6 +48,12 @@ class Description:
         batch, rows, words, mentions = self.batch, self.rows, self.words, self.mentions
         of_pairs = order.pair_cues(batch, rows, mentions) | overlap.pair_cues(batch, rows, words, self.rarity)
         of_turns = order.turn_cues(batch, mentions) | wording.turn_cues(batch, words, self.known)
+        naming = wording.name_cues(batch, words, mentions.names, self.known)
+        named = of_pairs["names.them"] > 0.4
+        of_pairs |= {
+            name.replace(".", ".them_"): values[rows.turn] & named for name, values in naming.items()
+        }
+        of_turns |= naming
         cosine = of_pairs["similarity.cosine"]
         of_pairs |= surroundings.pair_cues(batch, rows, of_turns, cosine)
         of_pairs |= _lexical_cues(rows, classifier.logits(self.ends, rows) * self.known[rows.turn])

@@ -38,6 +38,7 @@ def aliases(name: str) -> dict[bytes, int]:
     found = {}
     if name.isascii():
         found = {whole[:length]: SHORTENED for length in range(3, min(len(whole), 10))}
+        found |= {word[:length]: SHORTENED for word in words[1:3] for length in range(4, min(len(word), 8))}
         letters = [piece[:1] for piece in pieces if piece.isalpha()]
         if len(letters) > 1:
             found[b"".join(letters)] = INITIALS

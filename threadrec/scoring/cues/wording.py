@@ -38,6 +38,8 @@ KINDS = {
     "conflict": "ec conflict",
     "outdent": "outdent unindent undent od reset deindent indent",
 }
+_BEFORE_A_THIRD_PARTY = hashes(b"per with as by like and of what that to from if".split())
+_AFTER_A_THIRD_PARTY = hashes(b"s said says is has was and".split())
 _OPENING = 5
 _SLOTS = 1 << 17
 
@@ -52,6 +54,24 @@ def _kind_table() -> tuple[Array, Array]:
 
 _KNOWN, _KIND = _kind_table()
 _NAMES = [f"wording.{where} {kind}" for where in ("opens with", "has") for kind in KINDS]
+
+
+def name_cues(batch: Batch, words: Words, names: Array, english: Array) -> Cues:
+    """Whether a turn speaks to those it names ("Ada, ...") or of them ("as Ada said")."""
+
+    def in_turn(flags: Array) -> Array:
+        found: Array = np.bincount(words.turn[names[flags]], minlength=batch.count + 1) > 0
+        return found
+
+    before = (words.hash[names - 1, None] == _BEFORE_A_THIRD_PARTY).any(axis=1) & (words.place[names] > 0)
+    after = (words.hash.take(names + 1, mode="clip")[:, None] == _AFTER_A_THIRD_PARTY).any(axis=1)
+    third_party = before | (after & (words.left[names] > 0))
+    return {
+        "names.spoken_of": in_turn(third_party) & english,
+        "names.spoken_to": in_turn(~third_party) & english,
+        "names.early": in_turn(words.place[names] < 12),
+        "names.at_end": in_turn(words.left[names] < 3),
+    }
 
 
 def turn_cues(batch: Batch, words: Words, english: Array) -> Cues:

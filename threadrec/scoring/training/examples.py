@@ -95,7 +95,7 @@ def in_time_order(example: Example) -> Example:
 _COPIES: tuple[tuple[float, Callable[[Example], Example]], ...] = (
     (0.20, anonymous),
     (0.20, language_free),
-    (0.12, in_time_order),
+    (0.20, in_time_order),
     (0.05, lambda example: without(example, timestamp=None)),
     (0.03, lambda example: without(example, author=None)),
     (0.03, lambda example: anonymous(language_free(example))),

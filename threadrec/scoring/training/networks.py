@@ -12,10 +12,9 @@ from threadrec.scoring.training.examples import Example, row_weights
 
 UNITS = 48
 TURNS_A_STEP = 128
-EPOCHS, LEAST_STEPS, MOST_STEPS = 10, 150, 4000
-RATE, DECAY, DROPOUT = 0.006, 0.1, 0.1
-_IDLE = 0.005
-SPARSITY = 900
+EPOCHS, LEAST_STEPS, MOST_STEPS = 12, 150, 5000
+RATE, DECAY, DROPOUT = 0.006, 0.1, 0.17
+SPARSITY = 600
 """The L1 penalty, for all training turns together."""
 
 
@@ -88,12 +87,10 @@ def fit_network(lessons: Lessons, held_out: int, seed: Sequence[int]) -> Network
             square += 0.01 * (gradient * gradient - square)
             parameter -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * parameter)
         parameters[0] -= np.clip(parameters[0], -rate * sparsity, rate * sparsity)
-    weights, biases, outputs = parameters
+    weights, biases, _ = parameters
     weights[values.min(axis=0) == values.max(axis=0)] = 0  # what never varied must not count later
     biases -= centre / CUE_STEPS @ weights
-    alive = np.abs(weights).sum(axis=0) * np.abs(outputs) > _IDLE
-    used = weights[:, alive], biases[alive], outputs[alive]
-    whole = (np.clip(np.rint(part * WEIGHT_STEPS), -32767, 32767) for part in used)
+    whole = (np.clip(np.rint(part * WEIGHT_STEPS), -32767, 32767) for part in parameters)
     return Network(lessons.table.names, *whole)
 
 

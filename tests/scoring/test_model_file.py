@@ -1,0 +1,112 @@
+import io
+import json
+import random
+import zipfile
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scoring.forum import everything
+
+from threadrec.discussion import Thread, Turn
+from threadrec.errors import ThreadrecError
+from threadrec.scoring.model import DEFAULT_MODEL, load_model
+from threadrec.scoring.model_file import model_bytes
+
+# Its networks have random weights, so that every cue counts.
+PINNED = Path(__file__).parent / "version-1"
+
+
+def members():
+    with zipfile.ZipFile(PINNED / "small.model") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def with_header(old, new):
+    return {"header.json": members()["header.json"].replace(old.encode(), new.encode(), 1)}
+
+
+def array(values):
+    np.save(stream := io.BytesIO(), values)
+    return stream.getvalue()
+
+
+def pinned_scores():
+    model = load_model(PINNED / "small.model")
+    turns = tuple(
+        Turn(**fields | {"timestamp": fields["timestamp"] and datetime.fromisoformat(fields["timestamp"])})
+        for fields in json.loads((PINNED / "turns.json").read_text("utf-8"))
+    )
+    threads = [
+        Thread(id="t", turns=turns, title="Ferry dates", indented=True, language=code)
+        for code in ("en", "zh")
+    ]
+    scorers = {
+        "ranker": model.scorer(),
+        "flat": model.scorer(True),
+        "pairs": model.scorer(kind="lexical-pairs"),
+    }
+    return {name: everything(scorer, threads) for name, scorer in scorers.items()}
+
+
+def test_a_version_1_file_gives_the_scores_that_it_always_gave():
+    """If this fails, a cue or the tokeniser has changed its meaning. Add a new one; leave these files be."""
+    expected = json.loads((PINNED / "scores.json").read_text())
+    for name, tables in pinned_scores().items():
+        found, pinned = (
+            [p for table in one for row in table for p in row] for one in (tables, expected[name])
+        )
+        assert found == pytest.approx(pinned, abs=0.0011), name
+
+
+def test_the_default_model_is_small_and_loaded_once():
+    assert DEFAULT_MODEL.stat().st_size < 5_000_000
+    assert load_model() is load_model()
+    assert 0.5 < load_model().scorer().threshold < 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (lambda: with_header('"version": 1', '"version": 2'), r"newer threadrec \(it uses format version 2"),
+        (lambda: with_header("words-1", "words-2"), "newer threadrec .*tokeniser 'words-2'"),
+        (lambda: with_header("position.none", "tone.sarcasm"), "newer threadrec .*cue 'tone.sarcasm'"),
+        (lambda: with_header("threadrec-model", "other"), "not a threadrec model"),
+        (lambda: with_header('"threshold": ', '"threshold": NaN, "was": '), "damaged"),
+        (lambda: {"header.json": b"[]"}, "damaged"),
+        (lambda: {"header.json": b"[" * 100_000}, "damaged"),
+        (lambda: {"lexicon.npy": array(np.zeros(5, np.uint8))}, "damaged.*lexicon"),
+        (lambda: {"groups.npy": array(np.array([print], object))}, "damaged"),
+        (lambda: {"flat.0.weights.npy": array(np.zeros((2, 2), np.int16))}, "damaged.*weights"),
+        (lambda: {"extra": bytes(70 << 20)}, "unpacks to more than 64 MB"),
+    ],
+)
+def test_a_newer_or_damaged_file_is_refused_by_name(tmp_path, changes, message):
+    with zipfile.ZipFile(tmp_path / "bad.model", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in (members() | changes()).items():
+            archive.writestr(name, data)
+    with pytest.raises(ThreadrecError, match=f"bad.model: .*{message}"):
+        load_model(tmp_path / "bad.model")
+
+
+@pytest.mark.parametrize("data", [b"", b"== Ferry ==", b"\x80\x04pickle", None])
+def test_other_files_are_refused_by_name(tmp_path, data):
+    if data is not None:
+        (tmp_path / "other").write_bytes(data)
+    with pytest.raises(ThreadrecError, match=r"other: (not a threadrec model|No such file)"):
+        load_model(tmp_path / "other")
+
+
+def test_a_cut_or_flipped_file_is_refused_or_reads_the_same(tmp_path):
+    rng, whole = random.Random(0), (PINNED / "small.model").read_bytes()
+    same, refused = model_bytes(load_model(PINNED / "small.model")), 0
+    for trial in range(200):
+        data, at = bytearray(whole), rng.choice([rng.randrange(len(whole)), -rng.randrange(1, 1000)])
+        data[at] ^= 1 << rng.randrange(8)
+        (tmp_path / "m").write_bytes(data if trial % 5 else whole[:at])
+        try:
+            assert model_bytes(load_model(tmp_path / "m")) == same
+        except ThreadrecError:
+            refused += 1
+    assert refused > 100
