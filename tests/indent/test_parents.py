@@ -5,6 +5,7 @@ from talk import Told, mend, page, short
 
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES, Options
+from threadrec.indent.plan import Move, bar_for
 from threadrec.indent.repair import repair
 from threadrec.wikitext.language import load_language
 
@@ -40,6 +41,14 @@ def test_a_likely_parent_is_only_flagged():
     assert mend(CHAIN, {3: (0, 0.6)}) == (CHAIN, [("wrong-parent", 5, False)])
     assert mend(CHAIN, {3: (0, 0.4)}) == (CHAIN, [])
     assert mend(CHAIN, {3: (0, 0.4)}, min_confidence=0)[0][-1] == ":d ~Elm"
+
+
+@pytest.mark.parametrize(("written", "moved"), [(0.03, True), (0.2, False)])
+def test_by_default_the_threshold_applies_against_the_written_parent(written, moved):
+    move = Move(0, 0.75, gain=0.75 - written)
+    assert bar_for(0.9).admits(move) == moved
+    assert bar_for(0.9, min_confidence=0.75).admits(move)
+    assert not bar_for(0.9).admits(Move(0, 0.69, gain=0.69))
 
 
 def test_a_move_that_would_close_a_later_turns_parent_is_out_of_place():

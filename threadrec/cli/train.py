@@ -60,7 +60,7 @@ def command(data: tuple[str, ...], out: Path, seed: int) -> None:
             "Without labels the model has only lexical pairs, which are too weak to edit a page by."
         )
     if (threshold := model.scorer().threshold) < 1:
-        terminal.note(f"fix-indent applies a new parent from {threshold:.1%} confidence.")
+        terminal.note(f"fix-indent applies a new parent from {threshold:.1%} against the written one.")
     else:
         terminal.note("fix-indent applies this model's new parents only with --min-confidence.")
 

@@ -7,17 +7,15 @@ from typing import Literal, Protocol
 from threadrec.discussion import Thread
 from threadrec.evaluation import baselines
 from threadrec.evaluation.baselines import Parents
-from threadrec.evaluation.settings import INDENTED, Shown, show
+from threadrec.evaluation.settings import INDENTED, show
 from threadrec.indent.parents import LIKELY
-from threadrec.indent.plan import plan, planned_parents, proposals
-from threadrec.scoring.scorer import Scorer, Scores
+from threadrec.indent.plan import Bar, bar_for, plan, planned_parents, proposals
+from threadrec.scoring.scorer import Scorer, Scores, in_batches
 from threadrec.tree import link_all
 
 MODEL = "model"
 AS_WRITTEN = "as-written"
 SYSTEMS = (MODEL, AS_WRITTEN, "previous-turn", "first-turn", "cosine", "lexical-pairs")
-
-_TURNS_AT_ONCE = 2000
 
 
 class Model(Protocol):
@@ -51,8 +49,8 @@ def predict(
 ) -> Iterator[Prediction]:
     ranker = model.scorer(flat=setting != INDENTED)
     lexical = model.scorer(flat=True, kind="lexical-pairs")
-    threshold = ranker.threshold if min_confidence is None else min_confidence
-    for batch in _batches([show(thread, setting) for thread in threads]):
+    bar = bar_for(ranker.threshold, min_confidence)
+    for batch in in_batches((show(thread, setting) for thread in threads), lambda shown: shown.thread):
         visible = [shown.thread for shown in batch]
         scores = ranker.score(visible)
         trees, lexical_trees = link_all(visible, scores), link_all(visible, lexical.score(visible))
@@ -60,39 +58,28 @@ def predict(
             flagged: frozenset[int] = frozenset()
             planned: tuple[int | None, ...] = ()
             if shown.thread.indented:
-                flagged = _flagged(shown.thread, scored, threshold, include_closed)
-                planned = planned_parents(shown.thread, scored, threshold, include_closed)
+                flagged = _flagged(shown.thread, scored, bar, include_closed)
+                planned = planned_parents(shown.thread, scored, bar, include_closed)
             yield Prediction(
                 parents=shown.restore(tree.parents),
                 confidences=[
                     confidence for _, confidence in sorted(zip(shown.order, tree.confidences, strict=True))
                 ],
                 lexical_parents=shown.restore(lexical_tree.parents),
-                threshold=threshold,
+                threshold=max(bar),
                 flagged=flagged,
                 planned=planned,
             )
         advance(len(batch))
 
 
-def _flagged(thread: Thread, scores: Scores, threshold: float, include_closed: bool) -> frozenset[int]:
+def _flagged(thread: Thread, scores: Scores, bar: Bar, include_closed: bool) -> frozenset[int]:
     """As in a repair, a parent that no indentation can show is flagged only when the model is confident."""
-    likely = proposals(thread, scores, min(threshold, LIKELY), include_closed)
-    confident = proposals(thread, scores, max(threshold, LIKELY), include_closed)
+    likely = proposals(thread, scores, Bar(min(bar.confidence, LIKELY)), include_closed)
+    confident = proposals(
+        thread, scores, bar._replace(confidence=max(bar.confidence, LIKELY)), include_closed
+    )
     return frozenset(plan(thread, likely).keys() | confident.keys())
-
-
-def _batches(threads: Sequence[Shown]) -> Iterator[list[Shown]]:
-    batch: list[Shown] = []
-    turns = 0
-    for shown in threads:
-        batch.append(shown)
-        turns += len(shown.order)
-        if turns >= _TURNS_AT_ONCE:
-            yield batch
-            batch, turns = [], 0
-    if batch:
-        yield batch
 
 
 def all_systems(

@@ -52,7 +52,7 @@ def _indentation(report: IndentationReport) -> Iterator[str]:
     wrong, flagged = counts["misindented"], counts["flagged"]
     least, most = min(report.thresholds), max(report.thresholds)
     threshold = f"{least:.2f}" if least == most else f"{least:.2f} to {most:.2f}"
-    yield f"Flags and repairs, moving turns from a confidence of {threshold}"
+    yield f"Flags and repairs, at a threshold of {threshold}"
     yield from _aligned(
         [
             ["misindented", _share(report.misindented), f"{wrong:,} of {report.turns:,}"],

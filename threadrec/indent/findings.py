@@ -31,7 +31,7 @@ class Options:
 
     rules: frozenset[str] = frozenset(RULES)
     min_confidence: float | None = None
-    """The confidence from which a new parent is applied. By default the model's threshold in English;
+    """The confidence from which a new parent is applied. By default the model's own rule in English;
     in other languages new parents are then only flagged."""
     include_closed: bool = False
     section: str | None = None

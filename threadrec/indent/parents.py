@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from threadrec.discussion import Evidence, Thread, Turn
 from threadrec.indent.findings import Finding
-from threadrec.indent.plan import plan, proposals
+from threadrec.indent.plan import Bar, plan, proposals
 from threadrec.indent.render import Setting, render
 from threadrec.indent.settle import Outcome, Proposal
 
@@ -21,10 +21,10 @@ class Verdict(NamedTuple):
     obstacle: str | None = None
 
 
-def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, Verdict]:
+def verdicts(outcome: Outcome, confident: Bar, setting: Setting) -> dict[int, Verdict]:
     """Flags are judged on the repaired text, so that a second run raises the same ones."""
     found = {turn: Verdict(proposal, fixed=True) for turn, proposal in outcome.moves.items()}
-    likely = proposals(outcome.thread, outcome.scores, LIKELY, setting.options.include_closed)
+    likely = proposals(outcome.thread, outcome.scores, Bar(LIKELY), setting.options.include_closed)
     likely = {turn: moves[:1] for turn, moves in likely.items() if turn not in found}
     if not likely:
         return found
@@ -41,7 +41,7 @@ def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, 
                 None if outcome.settled else "the thread's parents do not settle"
             )
             found[turn] = Verdict(proposal, obstacle=obstacle)
-        elif move.confidence >= confident:
+        elif confident.admits(move):
             found[turn] = Verdict(
                 proposal, "out-of-place", obstacle="no indentation can show that where it stands"
             )

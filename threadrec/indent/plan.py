@@ -6,6 +6,7 @@ from typing import NamedTuple
 from threadrec.discussion import Thread, Turn
 from threadrec.scoring.scorer import Scores
 
+LEAST_DEFAULT_CONFIDENCE = 0.7
 _MAX_ROUNDS = 30
 
 
@@ -14,6 +15,25 @@ class Move(NamedTuple):
     confidence: float
     gain: float = 1.0
     """How much likelier it is than the written parent."""
+
+
+class Bar(NamedTuple):
+    """What a new parent must reach."""
+
+    confidence: float
+    against_written: float = 0.0
+    """Its share of the probability that it and the written parent have together."""
+
+    def admits(self, move: Move) -> bool:
+        together = 2 * move.confidence - move.gain
+        return move.confidence >= self.confidence and move.confidence >= self.against_written * together
+
+
+def bar_for(threshold: float, min_confidence: float | None = None) -> Bar:
+    """Harm comes only from leaving a right parent, so the threshold applies to the contest with it."""
+    if min_confidence is not None:
+        return Bar(min_confidence)
+    return Bar(min(threshold, LEAST_DEFAULT_CONFIDENCE) if threshold < 1 else 1.0, threshold)
 
 
 def is_movable(turn: Turn, include_closed: bool) -> bool:
@@ -26,22 +46,21 @@ def is_movable(turn: Turn, include_closed: bool) -> bool:
     )
 
 
-def proposals(
-    thread: Thread, scores: Scores, threshold: float, include_closed: bool
-) -> dict[int, list[Move]]:
-    """For each turn, the other parents that reach the threshold, best first.
+def proposals(thread: Thread, scores: Scores, bar: Bar, include_closed: bool) -> dict[int, list[Move]]:
+    """For each turn, the other parents that reach the bar, best first.
 
-    Only a threshold below one half lets in any that are less likely than the written parent.
+    Only a bar below one half lets in any that are less likely than the written parent.
     """
     proposed: dict[int, list[Move]] = {}
     for index, turn in enumerate(thread.turns):
         if index and is_movable(turn, include_closed):
             for parent, confidence in scores.best(index):
-                if confidence < threshold:
+                if confidence < bar.confidence:
                     break
                 if parent != turn.written_parent:
                     gain = confidence - scores.probability(index, turn.written_parent)
-                    proposed.setdefault(index, []).append(Move(parent, confidence, gain))
+                    if bar.admits(move := Move(parent, confidence, gain)):
+                        proposed.setdefault(index, []).append(move)
     return proposed
 
 
@@ -58,10 +77,10 @@ def plan(thread: Thread, proposed: Mapping[int, Sequence[Move]]) -> dict[int, Mo
 
 
 def planned_parents(
-    thread: Thread, scores: Scores, threshold: float, include_closed: bool = False
+    thread: Thread, scores: Scores, bar: Bar, include_closed: bool = False
 ) -> tuple[int | None, ...]:
     """The parents after one pass of moves."""
-    moves = plan(thread, proposals(thread, scores, threshold, include_closed))
+    moves = plan(thread, proposals(thread, scores, bar, include_closed))
     return tuple(
         moves[i].parent if i in moves else turn.written_parent for i, turn in enumerate(thread.turns)
     )

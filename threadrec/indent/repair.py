@@ -8,7 +8,8 @@ from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
 from threadrec.indent.editor import follow_editor
 from threadrec.indent.findings import PARENT_RULES, Finding, Options, Repair
-from threadrec.indent.parents import LIKELY, Verdict, parent_findings, verdicts
+from threadrec.indent.parents import Verdict, parent_findings, verdicts
+from threadrec.indent.plan import Bar, bar_for
 from threadrec.indent.render import Rendering, Setting
 from threadrec.indent.selfcheck import check_words
 from threadrec.indent.settle import Outcome, as_rendered, prepared, rendered, run_all, settle
@@ -87,7 +88,7 @@ def _mended(batch: Sequence[_Job], scorer: Scorer | None) -> Iterator[tuple[Rend
     for job in batch:
         if scorer and _needs_scores(job):
             outcome = next(outcomes)
-            yield outcome.rendering, verdicts(outcome, max(_confident_from(job, scorer), LIKELY), job.setting)
+            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer), job.setting)
         else:
             yield rendered(job.start, {}, job.setting), {}
 
@@ -96,16 +97,15 @@ def _needs_scores(job: _Job) -> bool:
     return len(job.thread.turns) > 1 and not job.setting.options.rules.isdisjoint(PARENT_RULES)
 
 
-def _confident_from(job: _Job, scorer: Scorer) -> float:
-    asked = job.setting.options.min_confidence
-    return scorer.threshold if asked is None else asked
+def _confident_from(job: _Job, scorer: Scorer) -> Bar:
+    return bar_for(scorer.threshold, job.setting.options.min_confidence)
 
 
-def _applied_from(job: _Job, scorer: Scorer) -> float:
+def _applied_from(job: _Job, scorer: Scorer) -> Bar:
     options = job.setting.options
     # The model's accuracy is measured only in English.
     trusted = options.min_confidence is not None or job.setting.language.code == "en"
-    return _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else math.inf
+    return _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else Bar(math.inf)
 
 
 def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from threadrec.discussion import Thread
-from threadrec.indent.plan import Move, plan, proposals
+from threadrec.indent.plan import Bar, Move, plan, proposals
 from threadrec.indent.render import Rendering, Setting, render
 from threadrec.indent.stray import without_strays
 from threadrec.scoring.scorer import Scorer, Scores
@@ -57,23 +57,23 @@ def run_all(work: Sequence[Settling], scorer: Scorer) -> list[Outcome]:
     return [outcomes[index] for index in range(len(work))]
 
 
-def settle(thread: Thread, start: Rendering, threshold: float, setting: Setting) -> Settling:
+def settle(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -> Settling:
     """Where it does not settle, the written parents stay.
 
     The next run would then start from the mended markup and might settle from there, so that is tried too.
     """
-    first = yield from _settle_from(thread, start, threshold, setting)
+    first = yield from _settle_from(thread, start, bar, setting)
     if first.settled or first.rendering.lines is start.lines:
         return first
-    return (yield from _settle_from(thread, first.rendering, threshold, setting))
+    return (yield from _settle_from(thread, first.rendering, bar, setting))
 
 
-def _settle_from(thread: Thread, start: Rendering, threshold: float, setting: Setting) -> Settling:
+def _settle_from(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -> Settling:
     moves: dict[int, Proposal] = {}
     state, thread = start, as_rendered(thread, start.turns)
     scores = yield thread
     for attempt in range(_MAX_PASSES):
-        planned = plan(thread, proposals(thread, scores, threshold, setting.options.include_closed))
+        planned = plan(thread, proposals(thread, scores, bar, setting.options.include_closed))
         made = {}
         if planned:
             refused = render(state.lines, state.turns, _parents(planned), setting).refused

@@ -25,7 +25,7 @@ class Scores(Protocol):
 class Scorer(Protocol):
     @property
     def threshold(self) -> float:
-        """The confidence from which a new parent is applied by default."""
+        """By default a new parent needs this share of what it and the written parent have together."""
 
     def score(self, threads: Sequence[Thread], earlier: Sequence[Scores] | None = None) -> Sequence[Scores]:
         """Score a batch of threads.

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from threadrec.indent.plan import planned_parents
+from threadrec.indent.plan import bar_for, planned_parents
 from threadrec.scoring.batch import Batch
 from threadrec.scoring.ranking import Ranker, Reading, join_rows, leaders
 from threadrec.scoring.scorer import Scores
@@ -51,7 +51,7 @@ def lowest_safe_threshold(examples: Sequence[Example], scores: Sequence[Scores])
         harmed = 0
         for example, scored, right in cases:
             if right:
-                parents = planned_parents(example.thread, scored, threshold)
+                parents = planned_parents(example.thread, scored, bar_for(threshold))
                 harmed += sum(parents[turn] not in dict(example.targets[turn]) for turn in right)
         return harmed <= MOST_HARM * total
 
