@@ -105,9 +105,9 @@ def test_nothing_to_learn_from(threads):
         train(threads)
 
 
-def test_the_threshold_lets_one_right_turn_in_200_be_harmed():
+def test_the_threshold_lets_one_right_turn_in_250_be_harmed():
     right = LabelledThread(thread=thread_of(("A", "x", 0), ("B", "y", 1)), group="", parents=((), (0,)))
-    confidences = [0.97, 0.9, 0.802, 0.7] + [0.1] * 396
+    confidences = [0.97, 0.9, 0.802, 0.7] + [0.1] * 496
     scores = [
         SimpleNamespace(
             best=lambda turn, chance=chance: [(None, chance)],
@@ -115,7 +115,7 @@ def test_the_threshold_lets_one_right_turn_in_200_be_harmed():
         )
         for chance in confidences
     ]
-    examples = [Example.of(right, 0)] * 400
+    examples = [Example.of(right, 0)] * 500
     assert lowest_safe_threshold(examples, scores) == 0.805
     assert lowest_safe_threshold(examples[:199], scores[-199:]) == 1
 

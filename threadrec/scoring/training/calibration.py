@@ -14,7 +14,8 @@ from threadrec.scoring.scorer import Scores
 from threadrec.scoring.scores import ranked_scores
 from threadrec.scoring.training.examples import Example, row_weights
 
-MOST_HARM = 0.005
+# The aim is 0.5% on the page. Reading a repaired page back finds about 0.1 points more than the plan shows.
+MOST_HARM = 0.004
 _LEAST_TURNS = 200
 _THRESHOLDS = [step / 200 for step in range(100, 201)]
 
