@@ -57,6 +57,7 @@ def test_sound_markup_is_left_alone(lines):
         (["a ~Ada", ":Maybe Bo's words.", "Maybe not. ~Bo"], "unindented-paragraph"),
         (["a ~Ada", "#b ~Bo", ":c ~Tam", "#d ~Elm"], "vote-numbering"),
         (["#one ~Ada", "", "#", "", "##two ~Bo"], "list-gap"),
+        (["a ~Ada", ":See this:", "the source. ~Bo", ":Thanks. ~Ada"], "unindented-paragraph"),
         (["Mine:", "#one", "#two ~Ada", "", "#first", "#second ~Bo"], "list-gap"),
     ],
 )

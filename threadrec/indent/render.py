@@ -8,7 +8,7 @@ from threadrec.indent.depths import Place, choose_places
 from threadrec.indent.findings import Options
 from threadrec.indent.markup import Fault, Writer
 from threadrec.indent.numbering import Restart, numbers, restarts
-from threadrec.indent.safety import fits_margin, is_text, why_fixed, why_not_indented
+from threadrec.indent.safety import fits_margin, is_text, why_fixed, why_hung_from, why_not_indented
 from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Kind, Line
@@ -57,7 +57,8 @@ class _Renderer:
         self.pinned: dict[int, str] = {}
         for index, turn in enumerate(turns):
             closed = lines[turn.first].number in self.held or lines[turn.last].number in self.held
-            if reason := "it is in a closed discussion" if closed else why_fixed(lines, turn):
+            unsafe = why_fixed(lines, turn) or why_hung_from(turns, index, moves)
+            if reason := "it is in a closed discussion" if closed else unsafe:
                 self.pinned[index] = reason
             if index in moves and (reason := reason or turn.doubt or self._leaves_poll(index)):
                 self._refuse(index, reason)

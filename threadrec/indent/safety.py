@@ -1,7 +1,7 @@
 """Which edits MediaWiki would show as more than a change of indentation."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.lines import Kind, Line
@@ -34,6 +34,20 @@ def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
         return "a space hides its markers"
     if turn.doubt and any(line.depth < turn.depth for line in own if is_text(line)):
         return turn.doubt
+    return None
+
+
+def why_hung_from(turns: Sequence[Bounds], index: int, moved: Collection[int]) -> str | None:
+    """On the page a reply hangs from the signature above it, so indenting that can take the reply away."""
+    turn = turns[index]
+    if turn.signed is None or turn.signed.inside or turn.signed.depth >= turn.depth:
+        return None
+    for later in range(index + 1, len(turns)):
+        if turns[later].depth <= turn.signed.depth or turns[later].outdent:
+            break
+        parent = turns[later].parent
+        if later not in moved and (parent is None or parent < index):
+            return "a later reply is indented below its signature, and would no longer be"
     return None
 
 
