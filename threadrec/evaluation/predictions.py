@@ -76,9 +76,7 @@ def predict(
 def _flagged(thread: Thread, scores: Scores, bar: Bar, include_closed: bool) -> frozenset[int]:
     """As in a repair, a parent that no indentation can show is flagged only when the model is confident."""
     likely = proposals(thread, scores, Bar(min(bar.confidence, LIKELY)), include_closed)
-    confident = proposals(
-        thread, scores, bar._replace(confidence=max(bar.confidence, LIKELY)), include_closed
-    )
+    confident = proposals(thread, scores, Bar(max(bar.confidence, LIKELY)), include_closed)
     return frozenset(plan(thread, likely).keys() | confident.keys())
 
 

@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
     obstacle: str | None = None
 
 
-def verdicts(outcome: Outcome, confident: Bar, setting: Setting) -> dict[int, Verdict]:
+def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, Verdict]:
     """Flags are judged on the repaired text, so that a second run raises the same ones."""
     found = {turn: Verdict(proposal, fixed=True) for turn, proposal in outcome.moves.items()}
     likely = proposals(outcome.thread, outcome.scores, Bar(LIKELY), setting.options.include_closed)
@@ -41,7 +41,7 @@ def verdicts(outcome: Outcome, confident: Bar, setting: Setting) -> dict[int, Ve
                 None if outcome.settled else "the thread's parents do not settle"
             )
             found[turn] = Verdict(proposal, obstacle=obstacle)
-        elif confident.admits(move):
+        elif move.confidence >= confident:
             found[turn] = Verdict(
                 proposal, "out-of-place", obstacle="no indentation can show that where it stands"
             )

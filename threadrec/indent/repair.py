@@ -88,7 +88,7 @@ def _mended(batch: Sequence[_Job], scorer: Scorer | None) -> Iterator[tuple[Rend
     for job in batch:
         if scorer and _needs_scores(job):
             outcome = next(outcomes)
-            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer), job.setting)
+            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer).confidence, job.setting)
         else:
             yield rendered(job.start, {}, job.setting), {}
 
