@@ -21,6 +21,7 @@ def cue(thread, name, turn, parent):
         ("No, that's WRONG?", "no that s wrong ?"),
         ("“Größe” — ÉTÉ\u200e", '" größe " été'),
         ("渡轮停航？ok", "渡轮 轮停 停航 ? ok"),
+        ("Cafe\u0301 caf\u00e9", "caf\u00e9 caf\u00e9"),
         ("ไทย", "ไท ทย"),
         ("किताब", "किताब"),
     ],

@@ -22,6 +22,7 @@ _MOST_QUOTATIONS = 10
 _STEM = 5
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # unlike `+`, this form lets `re` skip ahead
+_PIECE = re.compile(r"\S{1,200}")  # composing a long run of accents takes quadratic time
 _SIGNS = dict.fromkeys("“”„«»「」『』", '"') | dict.fromkeys("？؟", "?")
 _KEEP = bytes(b if b > 127 or chr(b).isalnum() or b in b'?"' else 32 for b in range(256))
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
@@ -34,6 +35,8 @@ def split(text: str) -> list[bytes]:
 
 def _spaced(text: str) -> bytes:
     if not text.isascii():
+        if not unicodedata.is_normalized("NFC", text):
+            text = _PIECE.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
         text = _NOT_ASCII.sub(_spaced_run, text)
     return text.encode().lower().translate(_KEEP).replace(b"?", b" ? ").replace(b'"', b' " ')
 
