@@ -7,7 +7,7 @@ from typing import Literal
 
 from threadrec.discussion import ReplyTree, Thread
 from threadrec.errors import ThreadrecError
-from threadrec.indent.findings import PARENT_RULES, RULES, Options, Repair, known_rules
+from threadrec.indent.findings import RULES, Options, Repair, known_rules
 from threadrec.indent.repair import repair
 from threadrec.scoring.model import Model, load_model
 from threadrec.tree import link_all
@@ -66,7 +66,7 @@ def fix_indent(
         parents=parents or {},
     )
     language = _language(text, lang)
-    scorer = _model(model).scorer() if options.rules.intersection(PARENT_RULES) else None
+    scorer = _model(model).scorer() if options.needs_model else None
     repaired = repair(text, scorer, options, language)
     check_readable(text, language, repaired.threads, section)
     return repaired

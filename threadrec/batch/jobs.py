@@ -13,7 +13,7 @@ from threadrec.batch.results import Result, Rewrite
 from threadrec.errors import SectionNotFound, ThreadrecError
 from threadrec.export.pages import PageTrees, written_tree
 from threadrec.export.rows import finding_row, json_lines, rows
-from threadrec.indent.findings import MARKUP_RULES, Options, Repair
+from threadrec.indent.findings import Options, Repair
 from threadrec.scoring.scorer import Scorer, in_batches
 from threadrec.sources.files import named_errors
 from threadrec.sources.pages import Page, Skipped, decode_page
@@ -159,17 +159,13 @@ class RepairJob:
         )
 
     def _scorer(self, options: Options) -> Scorer | None:
-        return self.scoring.load() if self.scoring and needs_model(options) else None
+        return self.scoring.load() if self.scoring and options.needs_model else None
 
     def _rewrite(self, page: Page, text: str) -> Rewrite | None:
         return Rewrite(page.text, text, page.encoding, page.path) if self.with_text else None
 
 
 Job = ExportJob | RepairJob
-
-
-def needs_model(options: Options) -> bool:
-    return not options.rules <= set(MARKUP_RULES)
 
 
 def within_anchor(options: Options, page: Page) -> Options:

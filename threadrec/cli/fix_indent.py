@@ -90,7 +90,7 @@ def command(
       threadrec fix-indent --check --shards findings/ dump.xml.bz2
     """
     from threadrec.batch.inputs import divide, find_sources
-    from threadrec.batch.jobs import RepairJob, Scoring, needs_model
+    from threadrec.batch.jobs import RepairJob, Scoring
     from threadrec.batch.run import Run
     from threadrec.cli import repairing, reporting
     from threadrec.cli.repair_output import Output
@@ -117,7 +117,7 @@ def command(
     sources = find_sources(paths, reading.wiki)
     if accept and len(sources) > 1:
         raise click.UsageError("--accept names the turns of one page; pass only that page")
-    job = RepairJob(options=choices, scoring=Scoring.of(model) if needs_model(choices) else None)
+    job = RepairJob(options=choices, scoring=Scoring.of(model) if choices.needs_model else None)
     if saving:
         raise click.exceptions.Exit(
             repairing.repair_and_save(

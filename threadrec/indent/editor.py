@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
 from threadrec.indent.parents import Verdict
-from threadrec.indent.plan import Move, is_movable, plan
+from threadrec.indent.plan import Move, is_movable, parents_of, plan
 from threadrec.indent.render import Rendering, Setting
 from threadrec.indent.settle import Proposal, rendered
 
@@ -28,7 +28,7 @@ def follow_editor(
         wanted = set()
     movable = (turn for turn in wanted if is_movable(turns[turn], options.include_closed))
     moves = plan(thread, {turn: [verdicts[turn].proposal.move] for turn in movable})
-    result = rendered(start, {turn: move.parent for turn, move in moves.items()}, setting)
+    result = rendered(start, parents_of(moves), setting)
     for turn in wanted:
         if turn in moves:
             obstacle = result.refused.get(turn)

@@ -41,6 +41,10 @@ class Options:
     parents: Mapping[str, str | None] = field(default_factory=dict)
     """Parents that an editor chose, by turn id. They are accepted too, and overrule the model."""
 
+    @property
+    def needs_model(self) -> bool:
+        return not self.rules.isdisjoint(PARENT_RULES)
+
     def __post_init__(self) -> None:
         known_rules(self.rules)
         if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from threadrec.discussion import Evidence, Thread, Turn
 from threadrec.indent.findings import Finding
-from threadrec.indent.plan import Bar, plan, proposals
+from threadrec.indent.plan import Bar, parents_of, plan, proposals
 from threadrec.indent.render import Setting, render
 from threadrec.indent.settle import Outcome, Proposal
 
@@ -29,9 +29,7 @@ def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, 
     if not likely:
         return found
     planned, state = plan(outcome.thread, likely), outcome.rendering
-    refused = render(
-        state.lines, state.turns, {turn: move.parent for turn, move in planned.items()}, setting
-    ).refused
+    refused = render(state.lines, state.turns, parents_of(planned), setting).refused
     for turn, (move,) in likely.items():
         proposal = Proposal(move, outcome.scores)
         if state.turns[turn].closing or (move.parent is not None and state.turns[move.parent].closing):

@@ -76,6 +76,10 @@ def plan(thread: Thread, proposed: Mapping[int, Sequence[Move]]) -> dict[int, Mo
     return {}
 
 
+def parents_of(moves: Mapping[int, Move]) -> dict[int, int | None]:
+    return {turn: move.parent for turn, move in moves.items()}
+
+
 def planned_parents(
     thread: Thread, scores: Scores, bar: Bar, include_closed: bool = False
 ) -> tuple[int | None, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
 from threadrec.indent.editor import follow_editor
-from threadrec.indent.findings import PARENT_RULES, Finding, Options, Repair
+from threadrec.indent.findings import Finding, Options, Repair
 from threadrec.indent.parents import Verdict, parent_findings, verdicts
 from threadrec.indent.plan import Bar, bar_for
 from threadrec.indent.render import Rendering, Setting
@@ -94,7 +94,7 @@ def _mended(batch: Sequence[_Job], scorer: Scorer | None) -> Iterator[tuple[Rend
 
 
 def _needs_scores(job: _Job) -> bool:
-    return len(job.thread.turns) > 1 and not job.setting.options.rules.isdisjoint(PARENT_RULES)
+    return len(job.thread.turns) > 1 and job.setting.options.needs_model
 
 
 def _confident_from(job: _Job, scorer: Scorer) -> Bar:

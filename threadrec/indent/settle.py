@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from threadrec.discussion import Thread
-from threadrec.indent.plan import Bar, Move, plan, proposals
+from threadrec.indent.plan import Bar, Move, parents_of, plan, proposals
 from threadrec.indent.render import Rendering, Setting, render
 from threadrec.indent.stray import without_strays
 from threadrec.scoring.scorer import Scorer, Scores
@@ -76,7 +76,7 @@ def _settle_from(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -
         planned = plan(thread, proposals(thread, scores, bar, setting.options.include_closed))
         made = {}
         if planned:
-            refused = render(state.lines, state.turns, _parents(planned), setting).refused
+            refused = render(state.lines, state.turns, parents_of(planned), setting).refused
             made = {turn: Proposal(move, scores) for turn, move in planned.items() if turn not in refused}
         if attempt and not made:
             return Outcome(state, moves, thread, scores)
@@ -134,7 +134,3 @@ def as_rendered(thread: Thread, turns: Sequence[Bounds]) -> Thread:
     return (
         thread if all(a is b for a, b in zip(new, thread.turns, strict=True)) else replace(thread, turns=new)
     )
-
-
-def _parents(moves: Mapping[int, Move]) -> dict[int, int | None]:
-    return {turn: move.parent for turn, move in moves.items()}

@@ -41,12 +41,11 @@ class _Lexer:
     def __init__(self, page: str, language: Language) -> None:
         self.language = language
         self.spans = scan(page, language)
-        self.raw = page.split("\n")
+        raw = page.split("\n")
         self.masked = self.spans.text.split("\n")
-        self.starts = list(accumulate((len(line) + 1 for line in self.raw), initial=0))
+        self.starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
         self.lines = [
-            _first_reading(*each)
-            for each in zip(range(1, len(page) + 2), self.raw, self.masked, strict=False)
+            _first_reading(*each) for each in zip(range(1, len(raw) + 1), raw, self.masked, strict=True)
         ]
 
     def run(self) -> list[Line]:
