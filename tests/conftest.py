@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+pytest_plugins = ["support.mediawiki.fixtures"]
+
 
 @pytest.fixture
 def cli():
@@ -14,6 +16,12 @@ def cli():
         return subprocess.run(command, input=stdin, capture_output=True, timeout=600, **options)
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"installation", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_sessionfinish(session):

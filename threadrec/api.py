@@ -11,7 +11,8 @@ from threadrec.indent.findings import RULES, Options, Repair, known_rules
 from threadrec.indent.repair import repair
 from threadrec.scoring.model import Model, load_model
 from threadrec.tree import link_all
-from threadrec.wikitext.language import Language, check_readable, detect_language, load_language
+from threadrec.wikitext.detection import check_readable, detect_language
+from threadrec.wikitext.language import Language, load_language
 from threadrec.wikitext.reader import read_threads
 
 
@@ -83,7 +84,7 @@ def _model(model: Model | None) -> Model:
 
 
 def _checked(source: Thread | Iterable[Thread]) -> list[Thread]:
-    """Threads built from a table often hold NaN, numbers or strings where they should not."""
+    """The threads, with their types checked: those built from a table often hold NaN or numbers."""
     threads = list(source) if isinstance(source, Iterable) else [source]
     for thread in threads:
         _require(thread, Thread, "the source must be a page's text or Threads")

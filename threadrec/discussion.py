@@ -1,7 +1,12 @@
 """The vocabulary that every stage shares. A parent is an index into the thread's turns, or None."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any, TypeVar
+
+_TURNS_AT_ONCE = 1_500
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -73,3 +78,42 @@ class LabelledThread:
     """The article. Threads of one group never fall in different folds."""
     parents: tuple[tuple[int | None, ...], ...]
     """For each turn its acceptable parents, best first. Empty where it has no label."""
+
+
+def with_turns(thread: Thread, **fields: Any) -> Thread:
+    """The thread with these fields replaced in every turn."""
+    return replace(thread, turns=tuple(replace(turn, **fields) for turn in thread.turns))
+
+
+def flattened(thread: Thread) -> Thread:
+    """The thread with no trace of its indentation."""
+    return replace(with_turns(thread, markers="", outdent=False, written_parent=None), indented=False)
+
+
+def anonymous(thread: Thread) -> Thread:
+    """The thread without authors or times."""
+    return with_turns(thread, author=None, timestamp=None, signed=True)
+
+
+def time_order(thread: Thread) -> tuple[int, ...]:
+    """The turns' indexes by time. Ties keep their order, and an undated turn stays behind the one above."""
+    times = []
+    time = float("-inf")
+    for turn in thread.turns:
+        time = turn.timestamp.timestamp() if turn.timestamp else time
+        times.append(time)
+    return tuple(sorted(range(len(times)), key=times.__getitem__))
+
+
+def in_batches(items: Iterable[_T], thread_of: Callable[[_T], Thread]) -> Iterator[list[_T]]:
+    """Runs of items with enough turns to repay numpy's overhead, and few enough to keep memory flat."""
+    batch: list[_T] = []
+    turns = 0
+    for item in items:
+        if batch and turns + len(thread_of(item).turns) > _TURNS_AT_ONCE:
+            yield batch
+            batch, turns = [], 0
+        batch.append(item)
+        turns += len(thread_of(item).turns)
+    if batch:
+        yield batch

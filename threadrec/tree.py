@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from threadrec.discussion import ReplyTree, Thread
-from threadrec.scoring.scorer import Scores
+from threadrec.scoring.protocol import Scores
 
 # A candidate that is less than this likely, as a share of the turn's best, gets no edge.
 _RIVAL = 0.1
@@ -15,11 +15,6 @@ _ROOT = (-1, -1)
 
 _Node = tuple[int, int]
 _Choices = Sequence[tuple[int | None, float]]
-
-
-def link(thread: Thread, scores: Scores) -> ReplyTree:
-    """The likeliest reply tree of one thread."""
-    return link_all([thread], [scores])[0]
 
 
 def link_all(threads: Sequence[Thread], scores: Sequence[Scores]) -> list[ReplyTree]:
@@ -51,7 +46,7 @@ def _likely(choices: _Choices) -> _Choices:
 
 def _arborescence(contested: dict[_Node, _Choices]) -> dict[_Node, int]:
     """The position of the winning choice of each turn."""
-    import networkx as nx
+    import networkx as nx  # noqa: PLC0415 - slow to import
 
     graph: nx.DiGraph[_Node] = nx.DiGraph()
     for node, choices in contested.items():

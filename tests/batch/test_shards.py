@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from batch.invented import long_dump, run
+from support.invented import long_dump, run
 
 from threadrec.batch import shards as shards_module
 
@@ -17,7 +17,7 @@ EXPORT = ("export", "--tree", "written")
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr("threadrec.batch.inputs.BATCH_ITEMS", 2)
+    monkeypatch.setattr("threadrec.batch.batches.BATCH_ITEMS", 2)
     monkeypatch.setattr(shards_module, "BATCHES_IN_SHARD", 2)
 
 

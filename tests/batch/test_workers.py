@@ -4,9 +4,9 @@ import sys
 import time
 
 import pytest
-from batch.invented import long_dump, run
+from support.invented import long_dump, run
 
-from threadrec.batch.workers import Workers
+from threadrec.batch.workers import Workers, cores
 from threadrec.errors import ThreadrecError
 
 
@@ -45,10 +45,9 @@ def test_results_keep_their_order_and_little_is_read_ahead(weight, ahead):
         assert len(taken) <= number + ahead
 
 
-def test_by_default_little_work_stays_in_this_process(monkeypatch):
-    monkeypatch.setattr("threadrec.batch.workers.cores", lambda: 2)
+def test_by_default_little_work_stays_in_this_process():
     assert set(Workers(None).map(process_id, range(2))) == {os.getpid()}
-    assert os.getpid() not in set(Workers(None).map(process_id, range(10)))
+    assert (os.getpid() in set(Workers(None).map(process_id, range(10)))) == (cores() == 1)
 
 
 def test_a_slow_task_does_not_change_the_order():
@@ -70,10 +69,13 @@ def test_a_pool_and_a_cluster_print_what_one_process_does(dumps, scheduler, cli)
     assert (there.exit_code, there.stderr) == (1, here.stderr)
 
 
-def test_on_a_cluster_each_worker_reads_its_own_dump(dumps, scheduler, tmp_path, monkeypatch):
+def test_on_a_cluster_each_worker_reads_its_own_dump(dumps, scheduler, tmp_path):
+    from distributed import Client, get_task_stream
+
     assert run("export", "--jobs", 1, "--shards", "here", *dumps).exit_code == 0
-    monkeypatch.delattr("threadrec.sources.dumps.read_dump")
-    assert run("export", "--scheduler", scheduler, "--shards", "there", *dumps).exit_code == 0
+    with Client(scheduler) as client, get_task_stream(client) as tasks:
+        assert run("export", "--scheduler", scheduler, "--shards", "there", *dumps).exit_code == 0
+    assert len(tasks.data) == len(dumps)
     here, there = (
         {f.name: f.read_bytes() for f in (tmp_path / n).glob("*.json*")} for n in ("here", "there")
     )

@@ -1,4 +1,4 @@
-"""Print the ablation table of docs/model.md: what each group of cues is worth.
+"""Print the ablation table of docs/model.md: what each group of features is worth.
 
     python tests/benchmarks/ablation.py --gold TEST.labels.jsonl TRAIN.labels.jsonl PAGES/
 
@@ -11,9 +11,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 
-from threadrec.cli.training_data import read_training_data
-from threadrec.evaluation.gold import load_gold
-from threadrec.scoring.training import train
+from threadrec.sources.gold.load import load_gold
+from threadrec.training.data import read_training_data
+from threadrec.training.trainer import train
 
 GROUPS = ("authors", "names", "times", "similarity", "quotation", "shape", "wording", "pairs", "context")
 NOTHING, PAGES = "nothing", "unlabelled pages"

@@ -16,7 +16,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from mediawiki import server
+from support.mediawiki import server
 
 from threadrec.wikitext.language import load_language
 from threadrec.wikitext.reader import read_threads

@@ -1,4 +1,4 @@
-"""Print the table of docs/performance.md. Exits 1 if a figure misses its target.
+"""Print the speed figures of docs/model.md. Exits 1 if a figure misses its target.
 
     python tests/benchmarks/speed.py FOLDER [--only throughput start jobs memory growth]
 

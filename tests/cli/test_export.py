@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from batch.invented import CLEAN, GAP, MISPLACED, dump, long_dump, page, parsed, revision, run, write
+from support.invented import CLEAN, GAP, MISPLACED, dump, long_dump, page, parsed, revision, run, write
 
 from threadrec.export.rows import COLUMNS
 

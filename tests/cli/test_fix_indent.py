@@ -3,9 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from batch.invented import CLEAN, GAP, GERMAN, MISPLACED, dump, page, parsed, run, talk_page, write
-
-from threadrec.indent import repair as repair_module
+from support.invented import CLEAN, GAP, GERMAN, MISPLACED, dump, page, parsed, run, talk_page, write
 
 MOVED = MISPLACED.replace("\n:{{ping", "\n::{{ping")
 FORMS = {
@@ -68,20 +66,6 @@ def test_in_place_does_not_touch_a_page_without_faults(tmp_path):
     assert (file.stat().st_ino, file.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
 
 
-def test_in_place_never_overwrites_an_edit_made_meanwhile(tmp_path, monkeypatch):
-    [file] = write(tmp_path, a=GAP)
-    real = repair_module.repair
-
-    def edited_meanwhile(*arguments):
-        file.write_text("a new comment")
-        return real(*arguments)
-
-    monkeypatch.setattr(repair_module, "repair", edited_meanwhile)
-    done = fix("--in-place", file)
-    assert done.exit_code == 2 and "changed while" in done.stderr
-    assert file.read_text() == "a new comment"
-
-
 def test_bad_files_do_not_stop_the_others(tmp_path):
     write(tmp_path / "in", a=b"\x89PNG", b="<!DOCTYPE html>", c=GAP, d="", e=GAP)
     (tmp_path / "out" / "c.wiki").mkdir(parents=True)
@@ -96,15 +80,6 @@ def test_bad_files_do_not_stop_the_others(tmp_path):
         assert cause in done.stderr
     written = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir() if file.is_file()}
     assert written == {"d.wiki": b"", "e.wiki": CLEAN.encode()}
-
-
-def test_a_bug_costs_one_page_and_shows_no_traceback(tmp_path, monkeypatch):
-    write(tmp_path, a=GAP, b="poison", c=GAP)
-    real = repair_module.read_sections
-    monkeypatch.setattr(repair_module, "read_sections", lambda text, *rest: {GAP: real}[text](text, *rest))
-    done = fix("--in-place", tmp_path)
-    assert done.exit_code == 2 and "b.wiki: a bug in threadrec" in done.stderr
-    assert [file.read_text("utf-8") for file in sorted(tmp_path.iterdir())] == [CLEAN, "poison", CLEAN]
 
 
 def test_out_dir_overwrites_neither_an_input_nor_another_page(tmp_path):
@@ -172,9 +147,8 @@ def test_check_reads_a_dump(tmp_path):
     assert "cannot be rewritten" in fix("--in-place", file).stderr
 
 
-def test_any_number_of_jobs_gives_the_same_output(tmp_path, monkeypatch):
-    monkeypatch.setattr("threadrec.batch.inputs.BATCH_ITEMS", 3)
-    write(tmp_path, **{f"p{seed}": talk_page(seed) for seed in range(20)})
+def test_any_number_of_jobs_gives_the_same_output(tmp_path):
+    write(tmp_path, **{f"p{seed}": talk_page(seed) if seed % 30 == 0 else GAP for seed in range(600)})
     one, three = (fix("--diff", "--jobs", jobs, tmp_path) for jobs in (1, 3))
     assert one.stdout and (one.stdout, one.stderr) == (three.stdout, three.stderr)
 

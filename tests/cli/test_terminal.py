@@ -6,10 +6,10 @@ from contextlib import suppress
 from importlib.metadata import version
 
 import pytest
-from batch.invented import CLEAN, GAP, MISPLACED, long_dump, parsed, run, write
+from support.invented import CLEAN, GAP, MISPLACED, long_dump, parsed, run, write
 
 from threadrec.cli.main import COMMANDS
-from threadrec.cli.terminal import printable
+from threadrec.text import printable
 
 pty = pytest.importorskip("pty", reason="needs a POSIX terminal")
 termios = pytest.importorskip("termios", reason="needs a POSIX terminal")

@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 import pytest
-from evaluation.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in, signed
+from support.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in, signed
 
 from threadrec.discussion import Thread, Turn
 from threadrec.evaluation.baselines import most_similar

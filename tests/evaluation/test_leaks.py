@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
-from evaluation.scripted import PAGES, ScriptedModel, gold_in
+from support.scripted import PAGES, ScriptedModel, gold_in
 
 from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.errors import ThreadrecError
 from threadrec.evaluation.cross_validation import CrossValidation
-from threadrec.evaluation.gold import Gold, load_gold
-from threadrec.evaluation.links import from_parents
 from threadrec.evaluation.run import evaluate
+from threadrec.sources.gold.links import from_parents
+from threadrec.sources.gold.load import Gold, load_gold
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "gold"
 FLATTENED = ["flat", "time-order", "anonymous"]

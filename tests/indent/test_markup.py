@@ -1,7 +1,7 @@
 """The markup rules. Line numbers count the heading as line 1."""
 
 import pytest
-from talk import Told, mend, page
+from support.talk import Told, mend, page
 
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import MARKUP_RULES

@@ -1,11 +1,11 @@
 """Moves. `{3: 0}` tells the scorer that the fourth turn answers the first."""
 
 import pytest
-from talk import Told, mend, page, short
+from support.talk import Told, mend, page, short
 
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES, Options
-from threadrec.indent.plan import Move, bar_for
+from threadrec.indent.plan import Move, thresholds_for
 from threadrec.indent.repair import repair
 from threadrec.wikitext.language import load_language
 
@@ -46,9 +46,9 @@ def test_a_likely_parent_is_only_flagged():
 @pytest.mark.parametrize(("written", "moved"), [(0.03, True), (0.2, False)])
 def test_by_default_the_threshold_applies_against_the_written_parent(written, moved):
     move = Move(0, 0.75, gain=0.75 - written)
-    assert bar_for(0.9).admits(move) == moved
-    assert bar_for(0.9, min_confidence=0.75).admits(move)
-    assert not bar_for(0.9).admits(Move(0, 0.69, gain=0.69))
+    assert thresholds_for(0.9).admits(move) == moved
+    assert thresholds_for(0.9, min_confidence=0.75).admits(move)
+    assert not thresholds_for(0.9).admits(Move(0, 0.69, gain=0.69))
 
 
 def test_a_move_that_would_close_a_later_turns_parent_is_out_of_place():

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from talk import Told, page
+from support.talk import Told, page
 
 from threadrec.indent.repair import repair
 from threadrec.wikitext.reader import read_threads

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scoring.forum import thread_of
+from support.forum import thread_of
 
 from threadrec.discussion import Evidence
 from threadrec.scoring.model import load_model
@@ -42,7 +42,11 @@ def test_a_fact_about_another_turn_is_no_reason():
 def test_a_true_fact_that_the_model_ignores_is_no_reason():
     def deaf(ranker):
         networks = (
-            replace(one, weights=one.weights * np.array([[not cue.startswith("names.")] for cue in one.cues]))
+            replace(
+                one,
+                weights=one.weights
+                * np.array([[not feature.startswith("names.")] for feature in one.features]),
+            )
             for one in ranker.networks
         )
         return replace(ranker, networks=tuple(networks))

@@ -4,8 +4,7 @@ from itertools import product
 
 import pytest
 
-from threadrec.scoring import lexical_pairs
-from threadrec.scoring.lexical_pairs import frequent_pairs, ngram_matrix
+from threadrec.scoring.pairs.selection import frequent_pairs, ngram_matrix
 
 
 def test_a_pair_keeps_its_order():
@@ -18,11 +17,9 @@ def test_a_pair_keeps_its_order():
 
 
 @pytest.mark.parametrize("count", [1, 12, 60, 10_000])
-def test_the_chosen_pairs_are_those_that_plain_counting_finds(monkeypatch, count):
-    monkeypatch.setattr(lexical_pairs, "_FIRST_TRY", 4)
-    monkeypatch.setattr(lexical_pairs, "_CELLS_AT_ONCE", 100)
+def test_the_chosen_pairs_are_those_that_plain_counting_finds(count):
     rng = random.Random(count)
-    texts = [{int(rng.paretovariate(0.7)) for _ in range(rng.randrange(9))} for _ in range(120)]
+    texts = [{int(rng.paretovariate(0.15)) for _ in range(rng.randrange(90))} for _ in range(120)]
     counted = Counter(pair for a, b in zip(texts[:60], texts[60:], strict=True) for pair in product(a, b))
     turns, ngrams = ngram_matrix(texts)
     pairs = frequent_pairs(turns[:60], turns[60:], count)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scoring.forum import everything
+from support.forum import everything
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError
 from threadrec.scoring.model import DEFAULT_MODEL, load_model
 from threadrec.scoring.model_file import model_bytes
 
-# Its networks have random weights, so that every cue counts.
+# Its networks have random weights, so that every feature counts.
 PINNED = Path(__file__).parent / "version-1"
 
 
@@ -51,7 +51,7 @@ def pinned_scores():
 
 
 def test_a_version_1_file_gives_the_scores_that_it_always_gave():
-    """If this fails, a cue or the tokeniser has changed its meaning. Add a new one; leave these files be."""
+    """If this fails, a feature or the tokeniser has changed meaning. Add a new one; leave these files be."""
     expected = json.loads((PINNED / "scores.json").read_text())
     for name, tables in pinned_scores().items():
         found, pinned = (
@@ -71,7 +71,7 @@ def test_the_default_model_is_small_and_loaded_once():
     [
         (lambda: with_header('"version": 1', '"version": 2'), r"newer threadrec \(it uses format version 2"),
         (lambda: with_header("words-1", "words-2"), "newer threadrec .*tokeniser 'words-2'"),
-        (lambda: with_header("position.none", "tone.sarcasm"), "newer threadrec .*cue 'tone.sarcasm'"),
+        (lambda: with_header("position.none", "tone.sarcasm"), "newer threadrec .*feature 'tone.sarcasm'"),
         (lambda: with_header("threadrec-model", "other"), "not a threadrec model"),
         (lambda: with_header('"threshold": ', '"threshold": NaN, "was": '), "damaged"),
         (lambda: {"header.json": b"[]"}, "damaged"),

@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from scoring.forum import PEOPLE, everything, invented, thread_of
+from support.forum import PEOPLE, everything, invented, thread_of
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError
 from threadrec.scoring import scorers
-from threadrec.scoring.batch import WINDOW
+from threadrec.scoring.candidates import WINDOW
 from threadrec.scoring.model import load_model
 
 ODD_TEXTS = ("", " ", "?", '"', '"""', "\0", "\ud800", "İ", "🙂", "渡", "a" * 9000, "@", "x\ny", "ไทย ok")
@@ -89,7 +89,7 @@ def test_earlier_scores_spare_all_work_on_the_text(monkeypatch):
     scorer, threads = load_model().scorer(), mixed_threads()
     changed = [reindented(thread) for thread in threads]
     earlier, expected = scorer.score(threads), everything(scorer, changed)
-    monkeypatch.delattr(scorers, "Description")
+    monkeypatch.delattr(scorers, "ThreadFeatures")
     assert everything(scorer, changed, earlier) == expected
 
 

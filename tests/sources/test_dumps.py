@@ -5,17 +5,19 @@ import random
 import tracemalloc
 
 import pytest
-from batch.invented import CLEAN, GERMAN, dump, long_dump, page, revision
+from support.invented import CLEAN, GERMAN, dump, long_dump, page, revision
 
 from threadrec.errors import ThreadrecError
-from threadrec.sources import dump_xml
-from threadrec.sources.dumps import read_dump
-from threadrec.sources.files import unpacked
+from threadrec.io.reading import unpacked
+from threadrec.sources.dumps.pages import read_dump
+from threadrec.sources.dumps.parser import DumpParser
+from threadrec.sources.formats import ReadOptions
 from threadrec.sources.pages import Page, Skipped
+from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 
 
 def pages_of(data, **options):
-    return read_dump(unpacked(io.BufferedReader(io.BytesIO(data)), "d.xml"), "d.xml", **options)
+    return read_dump(unpacked(io.BufferedReader(io.BytesIO(data)), "d.xml"), "d.xml", ReadOptions(**options))
 
 
 def titles(data, **options):
@@ -136,18 +138,18 @@ def test_a_page_tag_in_cdata_is_text():
 
 def test_how_the_bytes_arrive_makes_no_difference():
     data = dump([page("Talk:A"), page("Talk:B", "\x01"), page("Talk:C")])
-    whole = list(dump_xml.DumpParser(bool).records([data]))
+    whole = list(DumpParser(bool).records([data]))
     assert [record.damage is None for record in whole] == [True, False, True]
     for size in (1, 2, 5, 11, 64):
         chunks = [data[start : start + size] for start in range(0, len(data), size)]
-        assert list(dump_xml.DumpParser(bool).records(chunks)) == whole
+        assert list(DumpParser(bool).records(chunks)) == whole
 
 
-def test_a_page_past_the_limit_is_skipped(monkeypatch):
-    monkeypatch.setattr(dump_xml, "MAX_PAGE_CHARACTERS", 1000)
-    long, exact = pages_of(dump([page("Talk:A", "e" * 1001), page("Talk:B", "e" * 1000)]))
+def test_a_page_past_the_limit_is_skipped():
+    text = "e" * MAX_PAGE_CHARACTERS
+    long, exact = pages_of(dump([page("Talk:A", text + "e"), page("Talk:B", text)]))
     assert long.failed and "longer than the limit" in long.message
-    assert len(exact.text) == 1000
+    assert exact.text == text
 
 
 def test_a_cut_anywhere_keeps_the_whole_pages_and_is_an_error():

@@ -1,26 +1,12 @@
 import gzip
-import io
 
 import pytest
-from batch.invented import CLEAN, GERMAN, dump
+from support.inputs import open_page
+from support.invented import CLEAN, GERMAN
 
 from threadrec.errors import ThreadrecError
-from threadrec.sources.pages import Kind, decode_page, kind_of, open_page, page_targets, read_page_bytes
+from threadrec.sources.pages import decode_page, read_page_bytes
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
-
-
-def test_a_folder_stands_for_its_wiki_files_in_order(tmp_path):
-    for name in ("b.wiki", "a.WIKI", "notes.txt", "._a.wiki"):
-        (tmp_path / name).touch()
-    (tmp_path / "folder.wiki").mkdir()
-    first, second = str(tmp_path / "a.WIKI"), str(tmp_path / "b.wiki")
-    assert page_targets([str(tmp_path), second, "-"]) == [first, second, "-"]
-    with pytest.raises(ThreadrecError, match=r"no \*\.wiki files"):
-        page_targets([str(tmp_path / "folder.wiki")])
-
-
-def test_with_a_wiki_an_argument_is_a_title_even_if_a_folder_has_that_name(tmp_path):
-    assert page_targets([str(tmp_path)], wiki="wiki.example") == [str(tmp_path)]
 
 
 def test_the_language_is_detected_unless_given(tmp_path):
@@ -37,8 +23,6 @@ def test_the_language_is_detected_unless_given(tmp_path):
         ("<!-- saved from url=(0014)about:internet -->\r\n<HTML lang=en>".encode("utf-16"), "saved as HTML"),
         (b'<div class="mw-content-ltr mw-parser-output" lang="en">', "saved as HTML"),
         (b"From: <Saved by Blink>\r\n", "saved as HTML"),
-        (dump([]), "XML dump"),
-        (b'{"id": "1", "turns": []}', "JSON"),
         (gzip.compress(CLEAN.encode()), "unpack it first"),
     ],
 )
@@ -74,21 +58,3 @@ def test_an_endless_stream_is_refused():
 
     with pytest.raises(ThreadrecError, match="longer than the limit"):
         read_page_bytes(Endless(), "page")
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "kind"),
-    [
-        ("export.wiki", b'<?xml version="1.0"?>\n' + dump([]), Kind.DUMP),
-        ("export", dump([]).decode().encode("utf-16"), Kind.DUMP),
-        ("enwiki-pages1.xml-p1p41242.bz2", b"junk", Kind.DUMP),
-        ("<stdin>", b'{"turns": []}', Kind.DISCUSSIONS),
-        ("forum.csv", b"author,text", Kind.DISCUSSIONS),
-        ("page.txt", CLEAN.encode(), Kind.PAGE),
-        ("page.xml", b'<?xml version="1.0"?><!DOCTYPE html>', Kind.PAGE),
-    ],
-)
-def test_content_decides_the_kind_before_the_name(name, data, kind):
-    stream = io.BufferedReader(io.BytesIO(data))
-    assert kind_of(stream, name) is kind
-    assert stream.read() == data

@@ -16,7 +16,7 @@ from threadrec.study.validation import article_folds, cross_validate, is_right, 
 
 
 def example(earlier="a", later="b", adjacent=True, article="Tram", thread="t"):
-    return corpus.Example(
+    return corpus.TextPair(
         earlier=earlier, later=later, adjacent=adjacent, article=article, page=article, thread=thread, line=1
     )
 

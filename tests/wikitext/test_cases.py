@@ -1,4 +1,4 @@
-"""Small pages in tests/cases, each with its right reading."""
+"""Small pages in cases/, each with its right reading."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from threadrec.indent.repair import repair
 from threadrec.wikitext.reader import read_threads
 
-CASES = sorted((Path(__file__).parents[1] / "cases").glob("*.wiki"))
+CASES = sorted((Path(__file__).parent / "cases").glob("*.wiki"))
 
 
 @pytest.mark.parametrize("page", CASES, ids=lambda page: page.stem)

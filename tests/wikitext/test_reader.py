@@ -1,5 +1,5 @@
 import pytest
-from talk import page, turns
+from support.talk import page, turns
 
 from threadrec.errors import SectionNotFound, ThreadrecError
 from threadrec.wikitext import limits

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from talk import turns
+from support.talk import turns
 
 TIME = "09:05, 4 June 2019 (UTC)"
 WHEN = datetime(2019, 6, 4, 9, 5, tzinfo=UTC)

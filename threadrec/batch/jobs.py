@@ -6,20 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from threadrec.batch.inputs import Batch, Discussion, Item, PageBytes, Place
-from threadrec.batch.results import Result, Rewrite
-from threadrec.errors import SectionNotFound, ThreadrecError
+from threadrec.batch.batches import Batch, BatchPlace
+from threadrec.batch.results import PageResult
+from threadrec.discussion import ReplyTree, Thread, in_batches
+from threadrec.errors import SectionNotFound, ThreadrecError, named, with_name
 from threadrec.export.pages import PageTrees, written_tree
 from threadrec.export.rows import finding_row, json_lines, rows
 from threadrec.indent.findings import Options, Repair
-from threadrec.scoring.scorer import Scorer, in_batches
-from threadrec.sources.files import named_errors
-from threadrec.sources.pages import Page, Skipped, decode_page
-
-if TYPE_CHECKING:
-    from threadrec.discussion import ReplyTree, Thread
+from threadrec.indent.repair import repair, repair_all
+from threadrec.scoring.protocol import Scorer
+from threadrec.sources.formats import Discussion, Item
+from threadrec.sources.pages import Page, PageBytes, Skipped
+from threadrec.sources.rewriting import Rewrite
+from threadrec.tree import link_all
+from threadrec.wikitext.detection import check_readable
 
 Readable = Page | Discussion
 
@@ -40,7 +42,7 @@ class Scoring:
     ) -> Scoring:
         if model is None:
             return cls(None, 0, flat, kind)
-        with named_errors(model):
+        with named(model):
             return cls(model.absolute(), model.stat().st_mtime_ns, flat, kind)
 
     def load(self) -> Scorer:
@@ -49,7 +51,8 @@ class Scoring:
 
 @lru_cache(maxsize=1)
 def _load(scoring: Scoring) -> Scorer:
-    from threadrec.scoring.model import load_model
+
+    from threadrec.scoring.model import load_model  # noqa: PLC0415 - markup rules do without numpy
 
     return load_model(scoring.model).scorer(flat=scoring.flat, kind=scoring.kind)
 
@@ -62,8 +65,11 @@ class ExportJob:
     as_lines: bool = True
     """Whether to return JSON lines, or the trees."""
 
-    def run(self, items: Sequence[Readable]) -> list[Result]:
-        """Pages are scored together, since the fixed cost of a call outweighs that of a small page."""
+    def run(self, items: Sequence[Readable]) -> list[PageResult]:
+        """Export each item.
+
+        Pages are scored together, since the fixed cost of a call outweighs that of a small page.
+        """
         read = [self._read(item) for item in items]
         trees = iter(self._link([thread for each in read if isinstance(each, list) for thread in each]))
         return [
@@ -71,11 +77,11 @@ class ExportJob:
             for item, each in zip(items, read, strict=True)
         ]
 
-    def _read(self, item: Readable) -> list[Thread] | Result:
+    def _read(self, item: Readable) -> list[Thread] | PageResult:
         if isinstance(item, Discussion):
             if self.section in (None, item.thread.title, item.thread.id):
                 return [item.thread]
-            return Result(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
+            return PageResult(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
         try:
             threads = item.threads(self.section)
             _check_readable(item, threads, self.section)
@@ -86,16 +92,15 @@ class ExportJob:
     def _link(self, threads: list[Thread]) -> list[ReplyTree]:
         if self.scoring is None or not threads:
             return [written_tree(thread) for thread in threads]
-        from threadrec.tree import link_all
 
         scorer = self.scoring.load()
         batches = in_batches(threads, lambda thread: thread)
         return [tree for batch in batches for tree in link_all(batch, scorer.score(batch))]
 
-    def _result(self, item: Readable, trees: list[ReplyTree]) -> Result:
+    def _result(self, item: Readable, trees: list[ReplyTree]) -> PageResult:
         source = item.source if isinstance(item, Page) else {}
         records = (row for tree in trees for row in rows(item.name, tree, source))
-        return Result(
+        return PageResult(
             name=item.name,
             language=trees[0].thread.language if trees else "en",
             is_page=isinstance(item, Page),
@@ -114,9 +119,8 @@ class RepairJob:
     with_lines: bool = False
     with_text: bool = False
 
-    def run(self, items: Sequence[Readable]) -> list[Result]:
-        """Any error among several pages is raised, so that each is then tried alone."""
-        from threadrec.indent.repair import repair_all
+    def run(self, items: Sequence[Readable]) -> list[PageResult]:
+        """Repair each page. Any error among several pages is raised, so that each is then tried alone."""
 
         pages = [item for item in items if isinstance(item, Page)]
         if len(pages) < len(items):
@@ -129,7 +133,7 @@ class RepairJob:
             _check_readable(page, done.threads, self.options.section)
         return [self.result(page, done) for page, done in repairs]
 
-    def repair(self, page: Page) -> Result:
+    def repair(self, page: Page) -> PageResult:
         try:
             done = self.mend(page, self.options)
         except ThreadrecError as error:
@@ -137,17 +141,16 @@ class RepairJob:
         return self.result(page, done)
 
     def mend(self, page: Page, options: Options) -> Repair:
-        from threadrec.indent.repair import repair
 
         scorer = self._scorer(options)
-        with page.named_errors():
+        with named(page.name):
             done = repair(page.text, scorer, within_anchor(options, page), page.language)
         _check_readable(page, done.threads, options.section)
         return done
 
-    def result(self, page: Page, done: Repair) -> Result:
+    def result(self, page: Page, done: Repair) -> PageResult:
         records = (finding_row(page.name, finding, page.source) for finding in done.findings)
-        return Result(
+        return PageResult(
             name=page.name,
             language=page.language.code,
             threads=len(done.threads),
@@ -162,14 +165,14 @@ class RepairJob:
         return self.scoring.load() if self.scoring and options.needs_model else None
 
     def _rewrite(self, page: Page, text: str) -> Rewrite | None:
-        return Rewrite(page.text, text, page.encoding, page.path) if self.with_text else None
+        return Rewrite(page.name, page.text, text, page.encoding, page.path) if self.with_text else None
 
 
 Job = ExportJob | RepairJob
 
 
 def within_anchor(options: Options, page: Page) -> Options:
-    """A URL's anchor chooses the section, unless the options do."""
+    """The options with the section that the page's URL names, unless they name one."""
     return replace(options, section=page.section) if options.section is None and page.section else options
 
 
@@ -178,7 +181,6 @@ class _Unreadable(ThreadrecError):
 
 
 def _check_readable(page: Page, threads: Sequence[Thread], section: str | None) -> None:
-    from threadrec.wikitext.language import check_readable
 
     try:
         check_readable(page.text, page.language, threads, section or page.section)
@@ -186,20 +188,20 @@ def _check_readable(page: Page, threads: Sequence[Thread], section: str | None) 
         raise _Unreadable(f"{page.name}: {error}") from None
 
 
-def _refusal(error: ThreadrecError) -> Result:
+def _refusal(error: ThreadrecError) -> PageResult:
     if isinstance(error, SectionNotFound):
-        return Result(no_section=str(error))
-    return Result(skipped=Skipped(str(error), failed=not isinstance(error, _Unreadable)))
+        return PageResult(no_section=str(error))
+    return PageResult(skipped=Skipped(str(error), failed=not isinstance(error, _Unreadable)))
 
 
-def work(job: Job, lang: str | None, batch: Batch) -> tuple[Place, list[Result]]:
+def work(job: Job, lang: str | None, batch: Batch) -> tuple[BatchPlace, list[PageResult]]:
     """A result for each item. A bad page costs only itself."""
     if job.scoring:
         job.scoring.load()  # A model that will not load is the run's failure, not a page's.
     opened = [_open(item, lang) for item in batch.items]
     done = iter(_isolated(job, [each for each in opened if not isinstance(each, Skipped)]))
     return batch.place, [
-        Result(skipped=each) if isinstance(each, Skipped) else _placed(next(done), batch.dump)
+        PageResult(skipped=each) if isinstance(each, Skipped) else _placed(next(done), batch.dump)
         for each in opened
     ]
 
@@ -208,30 +210,30 @@ def _open(item: Item, lang: str | None) -> Readable | Skipped:
     if not isinstance(item, PageBytes):
         return item
     try:
-        return decode_page(item.data, item.name, lang=lang, path=item.path)
+        return item.decoded(lang)
     except Exception as error:
         return _failure(item.name, error)
 
 
-def _isolated(job: Job, items: Sequence[Readable]) -> list[Result]:
+def _isolated(job: Job, items: Sequence[Readable]) -> list[PageResult]:
     try:
         return job.run(items)
     except Exception as error:
         if len(items) == 1:
-            return [Result(skipped=_failure(items[0].name, error))]
+            return [PageResult(skipped=_failure(items[0].name, error))]
     return [result for item in items for result in _isolated(job, [item])]
 
 
 def _failure(name: str, error: Exception) -> Skipped:
     if isinstance(error, ThreadrecError):
-        return Skipped(str(error) if str(error).startswith(name) else f"{name}: {error}")
+        return Skipped(with_name(name, str(error)))
     if isinstance(error, MemoryError):
         return Skipped(f"{name}: out of memory")
     return Skipped(f"{name}: a bug in threadrec; please report it with this page: {error!r:.200}")
 
 
-def _placed(result: Result, dump: str | None) -> Result:
-    """A page's title alone does not say which file it is in."""
+def _placed(result: PageResult, dump: str | None) -> PageResult:
+    """The result, with its dump's name before any complaint: a title does not say which file it is in."""
     if not (dump and result.skipped):
         return result
     return replace(result, skipped=replace(result.skipped, message=f"{dump}: {result.skipped.message}"))

@@ -2,30 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from threadrec.export.pages import PageTrees
 from threadrec.indent.findings import Finding
-from threadrec.sources.files import Encoding
 from threadrec.sources.pages import Skipped
+from threadrec.sources.rewriting import Rewrite
 
 MAX_LISTED = 10_000
 """Skipped pages past this many are only counted, so that a run's memory stays flat."""
 
 
-@dataclass(frozen=True, slots=True)
-class Rewrite:
-    """A page's text before and after its repair."""
-
-    before: str
-    after: str
-    encoding: Encoding
-    path: Path | None
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class PageResult:
     """One page, or one thread of a flat discussion. A job fills in only what its caller will use."""
 
     name: str = ""
@@ -66,7 +55,7 @@ class Summary:
     def is_empty(self) -> bool:
         return not (self.pages or self.threads)
 
-    def add(self, result: Result) -> None:
+    def add(self, result: PageResult) -> None:
         if result.skipped:
             self.skip(result.skipped)
         elif result.no_section:

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from threadrec.batch.inputs import Batch, Part, Place, Reading, batches
+from threadrec.batch.batches import Batch, BatchPlace, Part, batches
 from threadrec.batch.jobs import Job, work
-from threadrec.batch.results import Result
+from threadrec.batch.results import PageResult
 from threadrec.batch.workers import Workers
+from threadrec.sources.formats import ReadOptions
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
     parts: Sequence[Part]
-    reading: Reading
+    reading: ReadOptions
     job: Job
     workers: Workers
 
@@ -24,7 +25,7 @@ class Run:
     def batches(self) -> Iterator[Batch]:
         return (batch for part in self.parts for batch in batches(part, self.reading))
 
-    def results(self, chosen: Iterable[Batch]) -> Iterator[tuple[Place, list[Result]]]:
+    def results(self, chosen: Iterable[Batch]) -> Iterator[tuple[BatchPlace, list[PageResult]]]:
         """The results of each batch, in the order of the input."""
         if self.job.scoring:
             self.job.scoring.load()  # Fails early if it must, and forked workers share what it loads.

@@ -15,12 +15,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from threadrec.batch.inputs import Batch, Part
+from threadrec.batch.batches import Batch, Part
 from threadrec.batch.results import Summary
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
-from threadrec.errors import ThreadrecError
-from threadrec.sources.files import DRAFT_PREFIX, named_errors, replacing, write_atomically
+from threadrec.errors import ThreadrecError, named
+from threadrec.io.writing import DRAFT_PREFIX, replacing, write_atomically
 
 BATCHES_IN_SHARD = 16
 _RECEIPTS = ".receipts"
@@ -48,7 +48,7 @@ def write_shards(run: Run, folder: Path, advance: Advance) -> tuple[Summary, int
                 raise ThreadrecError(
                     f"{source.name}: --shards needs files, which it can read again to resume"
                 )
-    with named_errors(folder):
+    with named(folder, OSError):
         _claim(folder, run)
         done = {part.number: _done(folder, part, retry=True) for part in run.parts}
         advance(sum(each.size for each in done.values()))
@@ -127,7 +127,7 @@ def _claim(folder: Path, run: Run) -> None:
 
 
 def _done(folder: Path, part: Part, *, retry: bool = False) -> _Done:
-    """A file that has changed, such as a truncated dump fetched again, is done again from its start."""
+    """Read a part's receipts. A file that has changed since is done again from its start."""
     done, mark = _Done(), _fingerprint(part)
     while not done.finished:
         try:

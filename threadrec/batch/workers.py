@@ -1,12 +1,17 @@
 """An ordered map with bounded work in flight: in this process, in a pool, or on a dask cluster."""
 
 import gc
+import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -25,7 +30,7 @@ _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 
 def tune_process() -> None:
-    """Call before numpy is imported. The matrices are small, so more threads would only fight the workers."""
+    """Limit numpy to one thread, which only works before its import. More would fight the workers."""
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -43,7 +48,10 @@ class Workers:
     def map(
         self, function: Callable[[T], R], tasks: Iterable[T], weight: Callable[[T], int] = lambda task: 1
     ) -> Iterator[R]:
-        """A task of `weight` n counts n times against the bound, which still leaves each worker one."""
+        """Yield the function's result for each task, in order.
+
+        A task of `weight` n counts n times against the bound, which still leaves each worker one.
+        """
         if self.scheduler:
             with _cluster(self.scheduler) as (submit, workers):
                 yield from _in_order(submit, function, tasks, weight, workers)
@@ -82,7 +90,6 @@ def _in_order(
 
 @contextmanager
 def _pool(count: int) -> Iterator[Callable[..., Any]]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(count, initializer=_start_worker)
     try:
@@ -94,11 +101,9 @@ def _pool(count: int) -> Iterator[Callable[..., Any]]:
 
 
 def _start_worker() -> None:
-    import multiprocessing
-    import threading
 
     def follow_parent() -> None:
-        """After a kill nobody is left to stop the workers."""
+        """Exit when the parent does, since after a kill nobody is left to stop the workers."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
@@ -114,10 +119,9 @@ def _start_worker() -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], int]]]:
     try:
-        import distributed
+        import distributed  # noqa: PLC0415 - an optional extra
     except ImportError:
         raise ThreadrecError("--scheduler needs dask: pip install 'threadrec[dask]'") from None
-    from concurrent.futures import CancelledError
 
     dask: Any = distributed
     try:
@@ -138,7 +142,6 @@ def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], in
 
 
 def _check_versions(client: Any, address: str) -> None:
-    from importlib.metadata import version
 
     ours = version("threadrec")
     for worker, theirs in client.run(version, "threadrec", on_error="return").items():

@@ -1,23 +1,29 @@
 """`threadrec evaluate`: measure a model against gold reply links."""
 
-from __future__ import annotations
-
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from threadrec.cli import options, terminal
 from threadrec.errors import ThreadrecError
+from threadrec.evaluation.cross_validation import CrossValidation
+from threadrec.evaluation.plot import picture, picture_format
+from threadrec.evaluation.report import Report
+from threadrec.evaluation.run import evaluate, threads_by_setting
 from threadrec.evaluation.settings import SETTINGS
-
-if TYPE_CHECKING:
-    from threadrec.evaluation.report import Report
+from threadrec.evaluation.tables import error_list, tables
+from threadrec.export.rows import json_lines
+from threadrec.io.writing import write_atomically
+from threadrec.scoring.model import load_model
+from threadrec.sources.gold.load import load_gold
+from threadrec.text import count, printable
+from threadrec.training.trainer import train
 
 _ARTICLES_FOR_INTERVALS = 20
 
 
-@click.command("evaluate", short_help="Measure a model against gold reply links.")
+@click.command("evaluate")
 @click.argument("paths", metavar="GOLD...", nargs=-1, required=True, type=options.PAGE)
 @options.model
 @click.option(
@@ -44,13 +50,7 @@ _ARTICLES_FOR_INTERVALS = 20
     type=click.Path(dir_okay=False, path_type=Path),
     help="Draw precision against recall, and calibration, as .png, .svg or .pdf. Needs matplotlib.",
 )
-@click.option(
-    "--seed",
-    metavar="N",
-    type=click.IntRange(0, 2**32 - 1),
-    default=0,
-    help="For the bootstrap, the folds and training.  [default: 0]",
-)
+@options.seed
 @options.lang
 @options.wiki
 def command(
@@ -81,20 +81,11 @@ def command(
     if folds and model:
         raise click.UsageError("--cv trains its own models, so it cannot be used with --model")
 
-    from threadrec.evaluation.cross_validation import CrossValidation
-    from threadrec.evaluation.gold import load_gold
-    from threadrec.evaluation.plot import picture, picture_format
-    from threadrec.evaluation.run import evaluate, threads_by_setting
-    from threadrec.scoring.model import load_model
-    from threadrec.sources.files import write_atomically
-
     kind = picture_format(plot) if plot else ""
     gold = load_gold(*paths, lang=lang, wiki=wiki)
     if not gold.threads:
         cause = "the reader found none of the labelled turns" if gold.missed else "no turn has a gold parent"
-        raise ThreadrecError(f"{', '.join(paths)}: nothing to score; {cause} (see docs/evaluate.md)")
-    if folds:
-        from threadrec.scoring.training import train
+        raise ThreadrecError(f"{', '.join(paths)}: nothing to score; {cause} (see docs/reference.md)")
     total = sum(map(len, threads_by_setting(gold, settings).values()))
     with terminal.progress("scoring", total, "thread") as advance:
         report = evaluate(
@@ -116,7 +107,7 @@ def _warn(report: Report) -> None:
     articles = max(setting.articles for setting in report.settings.values())
     if seen := report.trained_on:
         terminal.warn(
-            f"the model was trained on {len(seen):,} of {terminal.count(articles, 'article')} here, such as "
+            f"the model was trained on {len(seen):,} of {count(articles, 'article')} here, such as "
             f"{seen[0]!r}, so its figures are too good; use --cv or other articles"
         )
     if articles == 1:
@@ -126,10 +117,6 @@ def _warn(report: Report) -> None:
 
 
 def _print(report: Report, as_json: bool, errors: bool) -> None:
-    from dataclasses import asdict
-
-    from threadrec.evaluation.tables import error_list, tables
-    from threadrec.export.rows import json_lines
 
     if as_json:
         record = asdict(report)
@@ -139,4 +126,4 @@ def _print(report: Report, as_json: bool, errors: bool) -> None:
         terminal.write(json_lines([record]))
         return
     lines = [*tables(report), *(error_list(report) if errors else ())]
-    terminal.write("".join(f"{terminal.printable(line)}\n" for line in lines).encode())
+    terminal.write("".join(f"{printable(line)}\n" for line in lines).encode())

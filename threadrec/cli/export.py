@@ -1,26 +1,27 @@
 """`threadrec export`."""
 
-from __future__ import annotations
-
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
-from threadrec.cli import options, terminal
+from threadrec.batch.batches import divide
+from threadrec.batch.jobs import ExportJob, Scoring
+from threadrec.batch.results import PageResult, Summary
+from threadrec.batch.run import Run
+from threadrec.batch.workers import Workers
+from threadrec.cli import options, reporting, terminal
 from threadrec.export import formats
-
-if TYPE_CHECKING:
-    from threadrec.batch.inputs import Reading
-    from threadrec.batch.results import Result, Summary
-    from threadrec.batch.run import Run
-    from threadrec.batch.workers import Workers
+from threadrec.io.writing import replacing
+from threadrec.sources.formats import ReadOptions
+from threadrec.sources.inputs import find_sources
+from threadrec.text import printable
 
 
-@click.command("export", short_help="Export reply trees as rows, graphs or a corpus.")
+@click.command("export")
 @options.pages
 @click.option(
     "--format",
@@ -65,7 +66,7 @@ def command(
     flat: bool,
     scorer: Literal["ranker", "lexical-pairs"],
     model: Path | None,
-    reading: Reading,
+    reading: ReadOptions,
     workers: Workers,
     shards: Path | None,
 ) -> None:
@@ -83,11 +84,6 @@ def command(
       threadrec export --format wikitext forum.csv
       threadrec export --shards rows/ dump.xml.bz2
     """
-    from threadrec.batch.inputs import divide, find_sources
-    from threadrec.batch.jobs import ExportJob, Scoring
-    from threadrec.batch.results import Summary
-    from threadrec.batch.run import Run
-    from threadrec.cli import reporting
 
     options.refuse_together(("--shards", "--output"))
     output = None if output == Path("-") else output
@@ -108,7 +104,7 @@ def command(
         and output.is_file()
         and any(source.path and output.samefile(source.path) for source in sources)
     ):
-        raise click.UsageError(f"-o would overwrite the input {terminal.printable(str(output))}")
+        raise click.UsageError(f"-o would overwrite the input {printable(str(output))}")
     scoring = Scoring.of(model, flat, scorer) if tree == "inferred" else None
     job = ExportJob(scoring=scoring, section=section, as_lines=view.format == "jsonl")
     run = Run(divide(sources), reading, job, workers)
@@ -117,24 +113,20 @@ def command(
     else:
         _write(run, summary := Summary(), view, output)
     if scoring:
-        reporting.note_other_languages(summary, "only the cues that need no language are used")
+        reporting.note_other_languages(summary, "only the features that need no language are used")
     raise click.exceptions.Exit(reporting.conclude(summary))
 
 
 def _format(chosen: str | None, output: Path | None) -> str:
     found = chosen or (formats.format_of(output) if output else "jsonl")
     if found is None:
-        raise click.UsageError(
-            f"the suffix of {terminal.printable(str(output))} names no format; add --format"
-        )
+        raise click.UsageError(f"the suffix of {printable(str(output))} names no format; add --format")
     return found
 
 
 def _write(run: Run, summary: Summary, view: formats.View, output: Path | None) -> None:
-    from threadrec.cli import reporting
-    from threadrec.sources.files import replacing
 
-    def results() -> Iterator[Result]:
+    def results() -> Iterator[PageResult]:
         # Output that scrolls by is progress enough, and a bar would be mixed into it.
         for result in reporting.results(run, bar=bool(output) or not sys.stdout.isatty()):
             summary.add(result)

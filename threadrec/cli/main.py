@@ -6,19 +6,27 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
+from threadrec.batch.workers import tune_process
 from threadrec.cli import terminal
 from threadrec.errors import ThreadrecError
 
-COMMANDS = ("fix-indent", "review", "export", "evaluate", "train", "study")
-EXIT_ERROR = 2
-EXIT_INTERRUPTED = 130
-EXIT_CLOSED_PIPE = 141
+COMMANDS = {
+    "fix-indent": ("fix_indent.command", "Repair the indentation of talk pages."),
+    "review": ("review", "Write a web page for accepting or rejecting each new parent."),
+    "export": ("export", "Export reply trees as rows, graphs or a corpus."),
+    "evaluate": ("evaluate", "Measure a model against gold reply links."),
+    "train": ("train", "Build a model from labelled discussions, talk pages, or both."),
+    "study": ("study", "Repeat the lexical-pair study of Jamison and Gurevych (2014)."),
+}
+"""The module and the one-line help of each command, so that listing them imports none."""
 
 
 class Commands(click.Group):
@@ -30,10 +38,19 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(
-            f"threadrec.cli.{cmd_name.replace('-', '_')}"
-        ).command
+        tune_process()
+        command: click.Command = importlib.import_module(f"threadrec.cli.{COMMANDS[cmd_name][0]}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        found = [
+            CompletionItem(name, help=COMMANDS[name][1]) for name in COMMANDS if name.startswith(incomplete)
+        ]
+        return found + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -45,24 +62,22 @@ class Commands(click.Group):
                     sys.stdout.flush()
         except BrokenPipeError:
             _discard_output()
-            ctx.exit(EXIT_CLOSED_PIPE)
+            ctx.exit(terminal.EXIT_CLOSED_PIPE)
         except (KeyboardInterrupt, click.Abort):
             terminal.note("\ninterrupted")
-            ctx.exit(EXIT_INTERRUPTED)
+            ctx.exit(terminal.EXIT_INTERRUPTED)
         except ThreadrecError as error:
             terminal.error(str(error))
-            ctx.exit(EXIT_ERROR)
+            ctx.exit(terminal.EXIT_ERROR)
         except OSError as error:
             terminal.error(f"{error.filename or 'the output'}: {error.strerror or error}")
             _discard_output()
-            ctx.exit(EXIT_ERROR)
+            ctx.exit(terminal.EXIT_ERROR)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception:  # Python would exit 1, which `--check` uses for "something to fix".
-            import traceback
-
             terminal.error(f"a bug in threadrec; please report it\n{traceback.format_exc()}")
-            ctx.exit(EXIT_ERROR)
+            ctx.exit(terminal.EXIT_ERROR)
 
 
 @contextmanager
@@ -79,7 +94,10 @@ def _orderly_termination() -> Iterator[None]:
 
 
 def _discard_output() -> None:
-    """Python flushes again at exit, and would complain about the same pipe or disk."""
+    """Send what is left of a broken stream nowhere.
+
+    Python flushes again at exit, and would complain about the same pipe or disk.
+    """
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -106,7 +124,7 @@ def main() -> None:
 
 
 def _mend_streams() -> None:
-    """Neither a closed stream nor a name that the terminal's encoding lacks may stop a run."""
+    """Open closed streams, and escape what the terminal's encoding lacks, so that neither stops a run."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115

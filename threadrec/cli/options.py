@@ -8,8 +8,11 @@ from typing import Any
 
 import click
 
+from threadrec.batch.workers import Workers
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES
+from threadrec.sources.formats import ReadOptions
+from threadrec.wikitext.language import load_language
 
 # Without `readable=False` click would stop the whole run for one unreadable file.
 PAGE = click.Path(allow_dash=True, readable=False)
@@ -40,8 +43,6 @@ def _complete_rules(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 def _language(ctx: click.Context, param: click.Parameter, code: str | None) -> str | None:
     if code is not None and not ctx.resilient_parsing:
-        from threadrec.wikitext.language import load_language
-
         try:
             load_language(code)
         except ThreadrecError as error:
@@ -67,7 +68,7 @@ scorer = click.option(
     type=click.Choice(["ranker", "lexical-pairs"]),
     default="ranker",
     show_default=True,
-    help="Score with every cue, or with the lexical-pair classifier alone.",
+    help="Score with every feature, or with the lexical-pair classifier alone.",
 )
 flat = click.option("--flat", is_flag=True, help="Infer parents without looking at the indentation.")
 min_confidence = click.option(
@@ -92,6 +93,13 @@ ignore = click.option(
     callback=_rules,
     shell_complete=_complete_rules,
     help="Do not use these rules.",
+)
+seed = click.option(
+    "--seed",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=0,
+    help="For folds, samples and training.  [default: 0]",
 )
 jobs = click.option(
     "-j",
@@ -127,12 +135,9 @@ def batch(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_batch(**given: Any) -> None:
-        from threadrec.batch.inputs import Reading
-        from threadrec.batch.workers import Workers, tune_process
 
         refuse_together(("--jobs", "--scheduler"))
-        tune_process()
-        reading = Reading(**{name: given.pop(name) for name in ("lang", "wiki", "namespaces")})
+        reading = ReadOptions(**{name: given.pop(name) for name in ("lang", "wiki", "namespaces")})
         workers = Workers(given.pop("jobs"), given.pop("scheduler"))
         command(reading=reading, workers=workers, **given)
 
@@ -142,7 +147,7 @@ def batch(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def refuse_together(*pairs: tuple[str, str]) -> None:
-    """Each pair is two lists of the running command's options: none of one may go with any of the other."""
+    """Refuse options that clash: in each pair of lists, none of one may go with any of the other."""
     given = _given()
     for firsts, seconds in pairs:
         for first, second in product(firsts.split(), seconds.split()):
@@ -151,7 +156,7 @@ def refuse_together(*pairs: tuple[str, str]) -> None:
 
 
 def require(*pairs: tuple[str, str]) -> None:
-    """The first option of each pair means nothing without the second."""
+    """Refuse the first option of each pair if it comes without the second."""
     given = _given()
     for option, needed in pairs:
         if option in given and needed not in given:

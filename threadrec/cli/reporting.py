@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from threadrec.batch.results import Result, Summary
+from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
+from threadrec.batch.shards import write_shards
 from threadrec.cli import terminal
-from threadrec.cli.main import EXIT_ERROR
 from threadrec.indent.findings import RULES, Options
+from threadrec.text import count, printable
 
 
-def results(run: Run, *, bar: bool = True) -> Iterator[Result]:
+def results(run: Run, *, bar: bool = True) -> Iterator[PageResult]:
     """Each result in order, under a progress bar."""
     with terminal.progress("reading", run.size or None, "B", shown=bar) as advance:
         for place, batch in run.results(run.batches()):
@@ -20,25 +21,24 @@ def results(run: Run, *, bar: bool = True) -> Iterator[Result]:
 
 
 def to_shards(run: Run, folder: Path) -> Summary:
-    from threadrec.batch.shards import write_shards
 
     with terminal.progress("reading", run.size or None, "B") as advance:
         summary, kept = write_shards(run, folder, advance)
     if kept:
-        terminal.note(f"kept {terminal.count(kept, 'shard')} from an earlier run")
+        terminal.note(f"kept {count(kept, 'shard')} from an earlier run")
     return summary
 
 
 def exit_code(summary: Summary) -> int:
-    """A page that is skipped for good reason is an error only if nothing else was read."""
+    """The run's exit code. A page skipped for good reason is an error only if nothing else was read."""
     in_vain = summary.is_empty and (summary.skipped or summary.no_section)
-    return EXIT_ERROR if summary.failed or in_vain else 0
+    return terminal.EXIT_ERROR if summary.failed or in_vain else 0
 
 
 def conclude(summary: Summary, outcome: str = "") -> int:
     """Print what was skipped and why, then the totals. Gives the exit code."""
     for reason in summary.reasons:
-        terminal.note(f"{terminal.styled('skipped:', err=True, fg='yellow')} {terminal.printable(reason)}")
+        terminal.note(f"{terminal.styled('skipped:', err=True, fg='yellow')} {printable(reason)}")
     for error in summary.errors:
         terminal.error(error)
     if unlisted := summary.skipped + summary.failed - len(summary.reasons) - len(summary.errors):
@@ -53,8 +53,8 @@ def conclude(summary: Summary, outcome: str = "") -> int:
 
 
 def _totals(summary: Summary, outcome: str) -> str:
-    read = [terminal.count(summary.pages, "page")] if summary.pages or not summary.threads else []
-    read += [terminal.count(summary.threads, "thread"), terminal.count(summary.turns, "turn")]
+    read = [count(summary.pages, "page")] if summary.pages or not summary.threads else []
+    read += [count(summary.threads, "thread"), count(summary.turns, "turn")]
     left = [f"{n:,} {word}" for n, word in ((summary.skipped, "skipped"), (summary.failed, "failed")) if n]
     return "; ".join(filter(None, [", ".join(read), outcome, ", ".join(left)]))
 
@@ -64,7 +64,7 @@ def repair_outcome(summary: Summary, *, applied: bool) -> str:
         return "nothing to fix" if summary.turns else "no comments found"
     said = [_by_rule(summary.fixed, "fixed" if applied else "to fix"), _by_rule(summary.flagged, "flagged")]
     if summary.pages > 1:
-        said.append(f"{terminal.count(summary.changed, 'page')} {'changed' if applied else 'would change'}")
+        said.append(f"{count(summary.changed, 'page')} {'changed' if applied else 'would change'}")
     return "; ".join(filter(None, said))
 
 
@@ -75,7 +75,7 @@ def _by_rule(counts: Counter[str], verb: str) -> str:
 
 def note_other_languages(summary: Summary, consequence: str) -> None:
     if others := sorted(set(summary.languages) - {"en"}):
-        codes = terminal.printable(", ".join(others))
+        codes = printable(", ".join(others))
         terminal.note(
             f"note: accuracy is measured only in English. In other languages ({codes}) {consequence}"
         )

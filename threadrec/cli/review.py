@@ -9,16 +9,24 @@ from pathlib import Path
 
 import click
 
+from threadrec.app.page import Command, outcome, review_page
 from threadrec.cli import options, terminal
-from threadrec.errors import ThreadrecError
+from threadrec.errors import ThreadrecError, named
 from threadrec.indent.findings import Options
-from threadrec.sources.files import write_atomically
+from threadrec.indent.review import review
+from threadrec.io.writing import write_atomically
+from threadrec.scoring.model import load_model
+from threadrec.sources.formats import ReadOptions
+from threadrec.sources.inputs import STDIN, find_sources, open_page
+from threadrec.text import printable
+from threadrec.wikitext.detection import check_readable
+from threadrec.wikitext.reader import read_threads
 
 OTHER_LANGUAGE = "The model's accuracy is measured only in English, so new parents here are only suggested."
 PIPED = "The page came from standard input, so pipe the same text into the command below."
 
 
-@click.command("review", short_help="Write a web page for accepting or rejecting each new parent.")
+@click.command("review")
 @click.argument("target", metavar="PAGE", type=options.PAGE)
 @click.option(
     "-o",
@@ -58,20 +66,14 @@ def command(
       threadrec review -o review.html --section "Opening date" Talk_page.wiki
       threadrec review -o review.html https://en.wikipedia.org/wiki/Talk:Tram
     """
-    from threadrec.review.page import Command, outcome, review_page
-    from threadrec.review.proposals import review
-    from threadrec.scoring.model import load_model
-    from threadrec.sources.discussions import is_discussion_file
-    from threadrec.sources.pages import STDIN, is_remote, open_page
-    from threadrec.wikitext.language import check_readable
-    from threadrec.wikitext.reader import read_threads
 
     if output is None and sys.stdout.isatty():
         raise click.UsageError("Name the file to write with -o, as in: -o review.html")
     output = None if output == Path("-") else output
-    page = open_page(target, lang=lang, wiki=wiki)
-    if page.path and is_discussion_file(target):
-        raise ThreadrecError(f"{target}: flat discussions have no indentation to review; try `export`")
+    source, *others = find_sources([target], wiki)
+    if others:
+        raise ThreadrecError(f"{target}: a folder of pages, where one page is expected")
+    page = open_page(source, ReadOptions(lang=lang, wiki=wiki))
     if output and page.path and output.exists() and output.samefile(page.path):
         raise ThreadrecError(f"{output}: this is the page itself; name another file with -o")
     chosen = Options(
@@ -81,7 +83,7 @@ def command(
         section=page.section if section is None else section,
     )
     scorer = load_model(model).scorer()
-    with page.named_errors():
+    with named(page.name):
         result = review(page.text, scorer, chosen, page.language)
         check_readable(page.text, page.language, result.default.threads, chosen.section)
         repaired = read_threads(result.default.text, page.language, chosen.section)
@@ -99,7 +101,7 @@ def command(
     words += ["--include-closed"] * include_closed
     words += ["--", target] if target.startswith("-") and target != STDIN else [target]
     writing = [("--in-place", "Rewrite the file")] if page.path else []
-    writing += [("--save", "Save to the wiki")] if is_remote(target, wiki) else []
+    writing += [("--save", "Save to the wiki")] if source.remote else []
     notices = [OTHER_LANGUAGE] * (page.language.code != "en" and min_confidence is None)
     notice = " ".join(notices + [PIPED] * (target == STDIN))
     apply = Command(arguments=quoted(words), writing=tuple(writing))
@@ -110,7 +112,7 @@ def command(
     else:
         write_atomically(output, document)
     summary = f"{page.name}: {outcome(result).replace(' · ', ', ').lower()}"
-    terminal.note(terminal.printable(summary + (f"; open {output} in a browser" if output else "")))
+    terminal.note(printable(summary + (f"; open {output} in a browser" if output else "")))
 
 
 def quoted(words: Iterable[str]) -> str:

@@ -1,7 +1,6 @@
 """Messages, colour and progress bars. Other people's text never reaches a terminal as control codes."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,16 +8,13 @@ from typing import IO, Any
 
 import click
 
-# Controls but tab and newline, the overrides of text direction, and a file name's undecodable bytes.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from threadrec.text import printable
+
+EXIT_ERROR = 2
+EXIT_INTERRUPTED = 130
+EXIT_CLOSED_PIPE = 141
 _SECONDS_BEFORE_A_BAR = 1.0
 _bars: list[Any] = []
-
-
-def printable(text: str, *, lines: bool = False) -> str:
-    """The text with control codes spelled out, as `\\x1b`. Line breaks stay only with `lines`."""
-    safe = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n") if lines else text)
-    return safe if lines else safe.replace("\n", "\\n")
 
 
 def has_colour(stream: IO[Any]) -> bool:
@@ -58,10 +54,6 @@ def write(data: bytes) -> None:
         sys.stdout.buffer.write(data)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress(
     label: str, total: int | None = None, unit: str = "it", *, shown: bool = True
@@ -70,7 +62,7 @@ def progress(
     if not (shown and sys.stderr.isatty()):
         yield lambda steps: None
         return
-    from tqdm import tqdm
+    from tqdm import tqdm  # noqa: PLC0415 - slow to import
 
     tqdm.monitor_interval = 0  # Its thread would make forking workers unsafe.
     with tqdm(

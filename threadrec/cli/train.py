@@ -4,8 +4,12 @@ from pathlib import Path
 
 import click
 
-from threadrec.cli import terminal
-from threadrec.errors import ThreadrecError
+from threadrec.cli import options, terminal
+from threadrec.errors import named
+from threadrec.scoring.model_file import check_destination
+from threadrec.text import count, printable
+from threadrec.training.data import read_training_data
+from threadrec.training.trainer import STAGES, train
 
 
 @click.command("train")
@@ -18,13 +22,7 @@ from threadrec.errors import ThreadrecError
     type=click.Path(dir_okay=False, path_type=Path),
     help="The model file to write.",
 )
-@click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=0,
-    show_default=True,
-    help="The same data and seed give the same model.",
-)
+@options.seed
 def command(data: tuple[str, ...], out: Path, seed: int) -> None:
     """Build a model from labelled discussions, talk pages, or both.
 
@@ -38,23 +36,17 @@ def command(data: tuple[str, ...], out: Path, seed: int) -> None:
       threadrec train --out talk.model labels.jsonl pages/
       threadrec train --out pairs.model pages/
     """
-    _check_destination(out)
-
-    from threadrec.cli.training_data import read_training_data
+    check_destination(out)
 
     threads = read_training_data(data)
 
-    from threadrec.scoring.training import STAGES, train
-
-    try:
-        with terminal.progress("training", STAGES, "stage") as advance:
-            model = train(threads, seed, advance=advance)
-    except ThreadrecError as error:
-        raise ThreadrecError(f"{data[0]}{' and the other data' if data[1:] else ''}: {error}") from None
+    name = f"{data[0]} and the other data" if data[1:] else data[0]
+    with named(name), terminal.progress("training", STAGES, "stage") as advance:
+        model = train(threads, seed, advance=advance)
     model.save(out)
     labels = sum(bool(parents) for one in threads for parents in one.parents[1:])
-    size = f"{terminal.count(len(threads), 'thread')} with {terminal.count(labels, 'labelled turn')}"
-    terminal.note(f"{terminal.printable(str(out))}: trained on {size}")
+    size = f"{count(len(threads), 'thread')} with {count(labels, 'labelled turn')}"
+    terminal.note(f"{printable(str(out))}: trained on {size}")
     if model.flat is None:
         terminal.note(
             "Without labels the model has only lexical pairs, which are too weak to edit a page by."
@@ -63,15 +55,3 @@ def command(data: tuple[str, ...], out: Path, seed: int) -> None:
         terminal.note(f"fix-indent applies a new parent from {threshold:.1%} against the written one.")
     else:
         terminal.note("fix-indent applies this model's new parents only with --min-confidence.")
-
-
-def _check_destination(out: Path) -> None:
-    """Fail before the work, and never write over anything but a model."""
-    if not out.absolute().parent.is_dir():
-        raise ThreadrecError(f"{out}: the folder {out.parent} does not exist")
-    if out.is_file() and out.stat().st_size:
-        from threadrec.scoring.model_file import looks_like_model
-
-        with out.open("rb") as stream:
-            if not looks_like_model(stream.read(100)):
-                raise ThreadrecError(f"{out}: exists and is not a model; choose another name for --out")

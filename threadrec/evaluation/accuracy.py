@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from threadrec.discussion import Thread
 from threadrec.evaluation import statistics
 from threadrec.evaluation.baselines import Parents
-from threadrec.evaluation.links import GoldThread, Missed
 from threadrec.evaluation.predictions import MODEL, SYSTEMS, Prediction, all_systems
 from threadrec.evaluation.report import Accuracy, Comparison, Mistake, Quoted, SettingReport
+from threadrec.sources.gold.links import GoldThread, Missed
 
 _WRONG = -1
 
@@ -23,7 +23,7 @@ def score_setting(
     predictions: Sequence[Prediction],
     seed: int,
 ) -> SettingReport:
-    """Every array here has an entry for each link, and then one for each missed comment."""
+    """Score every system in one setting. Arrays have an entry for each link, then each missed comment."""
     links = [link for thread in gold for link in thread.links]
     groups = [thread.labelled.group for thread in gold for _ in thread.links] + [
         each.group for each in missed

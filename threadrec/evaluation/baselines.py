@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from threadrec.discussion import Thread
 
@@ -21,7 +22,6 @@ def first_turn(threads: Sequence[Thread]) -> list[Parents]:
 
 def most_similar(threads: Sequence[Thread]) -> list[Parents]:
     """The earlier turn with the greatest TF-IDF cosine; of equals, the nearest."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
 
     vectorizer = TfidfVectorizer(token_pattern=r"\w+")
     texts = [turn.text for thread in threads for turn in thread.turns]

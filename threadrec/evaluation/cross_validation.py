@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from threadrec.discussion import LabelledThread
-from threadrec.errors import ThreadrecError
-from threadrec.evaluation.predictions import Model
-from threadrec.scoring.folds import assign_folds
+from threadrec.errors import ThreadrecError, named
+from threadrec.scoring.model import Model
+from threadrec.training.folds import assign_folds
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +24,6 @@ class CrossValidation:
         fold_of = assign_folds(groups, self.folds, seed)
         for fold in range(self.folds):
             others = [thread for thread, home in zip(threads, fold_of, strict=True) if home != fold]
-            try:
+            with named(f"fold {fold + 1} of {self.folds}"):
                 model = self.train(others, seed)
-            except ThreadrecError as error:
-                raise ThreadrecError(f"fold {fold + 1} of {self.folds}: {error}") from None
             yield model, [index for index, home in enumerate(fold_of) if home == fold]

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadrec.evaluation import statistics
-from threadrec.evaluation.links import GoldThread
 from threadrec.evaluation.predictions import Prediction
 from threadrec.evaluation.report import IndentationReport, Shifts
+from threadrec.sources.gold.links import GoldThread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Case:
+class _LinkOutcome:
     group: str
     misindented: bool
     shift: int | None
@@ -72,7 +72,7 @@ def score_indentation(
     )
 
 
-def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> Iterator[_Case]:
+def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> Iterator[_LinkOutcome]:
     turns = gold.labelled.thread.turns
     written = [turn.written_parent for turn in turns]
     for link in gold.links:
@@ -80,7 +80,7 @@ def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> It
             continue
         as_written, inferred = link.exit(written), link.exit(prediction.parents)
         depths = [0 if p[0] is None else turns[p[0]].depth + 1 for p in link.parents if p]
-        yield _Case(
+        yield _LinkOutcome(
             group=gold.labelled.group,
             misindented=not link.is_right(written),
             shift=depths[0] - turns[as_written].depth if depths else None,

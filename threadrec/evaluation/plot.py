@@ -39,7 +39,7 @@ def picture_format(path: Path) -> str:
 
 
 def picture(report: Report, kind: str) -> bytes:
-    import matplotlib
+    import matplotlib  # noqa: PLC0415 - an optional extra
 
     data = io.BytesIO()
     with matplotlib.rc_context({"svg.hashsalt": "threadrec"}):  # the same report gives the same file
@@ -48,7 +48,7 @@ def picture(report: Report, kind: str) -> bytes:
 
 
 def figure(report: Report) -> Figure:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure  # noqa: PLC0415 - an optional extra
 
     indentation = report.indentation
     panels = 3 if indentation else 2

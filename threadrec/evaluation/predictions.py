@@ -2,26 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
 
-from threadrec.discussion import Thread
+from threadrec.discussion import Thread, in_batches
 from threadrec.evaluation import baselines
 from threadrec.evaluation.baselines import Parents
 from threadrec.evaluation.settings import INDENTED, show
 from threadrec.indent.parents import LIKELY
-from threadrec.indent.plan import Bar, bar_for, plan, planned_parents, proposals
-from threadrec.scoring.scorer import Scorer, Scores, in_batches
+from threadrec.indent.plan import Thresholds, plan, planned_parents, proposals, thresholds_for
+from threadrec.scoring.model import Model
+from threadrec.scoring.protocol import Scores
 from threadrec.tree import link_all
 
 MODEL = "model"
 AS_WRITTEN = "as-written"
 SYSTEMS = (MODEL, AS_WRITTEN, "previous-turn", "first-turn", "cosine", "lexical-pairs")
-
-
-class Model(Protocol):
-    def scorer(self, flat: bool = ..., kind: Literal["ranker", "lexical-pairs"] = ...) -> Scorer: ...
-
-    def was_trained_on(self, group: str) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +43,7 @@ def predict(
 ) -> Iterator[Prediction]:
     ranker = model.scorer(flat=setting != INDENTED)
     lexical = model.scorer(flat=True, kind="lexical-pairs")
-    bar = bar_for(ranker.threshold, min_confidence)
+    thresholds = thresholds_for(ranker.threshold, min_confidence)
     for batch in in_batches((show(thread, setting) for thread in threads), lambda shown: shown.thread):
         visible = [shown.thread for shown in batch]
         scores = ranker.score(visible)
@@ -58,25 +52,28 @@ def predict(
             flagged: frozenset[int] = frozenset()
             planned: tuple[int | None, ...] = ()
             if shown.thread.indented:
-                flagged = _flagged(shown.thread, scored, bar, include_closed)
-                planned = planned_parents(shown.thread, scored, bar, include_closed)
+                flagged = _flagged(shown.thread, scored, thresholds, include_closed)
+                planned = planned_parents(shown.thread, scored, thresholds, include_closed)
             yield Prediction(
                 parents=shown.restore(tree.parents),
                 confidences=[
                     confidence for _, confidence in sorted(zip(shown.order, tree.confidences, strict=True))
                 ],
                 lexical_parents=shown.restore(lexical_tree.parents),
-                threshold=max(bar),
+                threshold=max(thresholds),
                 flagged=flagged,
                 planned=planned,
             )
         advance(len(batch))
 
 
-def _flagged(thread: Thread, scores: Scores, bar: Bar, include_closed: bool) -> frozenset[int]:
-    """As in a repair, a parent that no indentation can show is flagged only when the model is confident."""
-    likely = proposals(thread, scores, Bar(min(bar.confidence, LIKELY)), include_closed)
-    confident = proposals(thread, scores, Bar(max(bar.confidence, LIKELY)), include_closed)
+def _flagged(thread: Thread, scores: Scores, thresholds: Thresholds, include_closed: bool) -> frozenset[int]:
+    """The turns that get a finding about their parent.
+
+    As in a repair, a parent that no indentation can show is flagged only when the model is confident.
+    """
+    likely = proposals(thread, scores, Thresholds(min(thresholds.confidence, LIKELY)), include_closed)
+    confident = proposals(thread, scores, Thresholds(max(thresholds.confidence, LIKELY)), include_closed)
     return frozenset(plan(thread, likely).keys() | confident.keys())
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from threadrec.evaluation.links import Missed
 from threadrec.evaluation.statistics import Calibration, Estimate, McNemar, Point
+from threadrec.sources.gold.links import Missed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable
 from threadrec.errors import ThreadrecError
 from threadrec.evaluation.accuracy import score_setting
 from threadrec.evaluation.cross_validation import CrossValidation
-from threadrec.evaluation.gold import Gold
 from threadrec.evaluation.indentation import score_indentation
-from threadrec.evaluation.predictions import Model, Prediction, predict
+from threadrec.evaluation.predictions import Prediction, predict
 from threadrec.evaluation.report import Report
 from threadrec.evaluation.settings import INDENTED, SETTINGS
+from threadrec.scoring.model import Model
+from threadrec.sources.gold.load import Gold
 
 
 def threads_by_setting(gold: Gold, settings: Collection[str] = ()) -> dict[str, list[int]]:
@@ -38,7 +39,7 @@ def evaluate(
     seed: int = 0,
     advance: Callable[[int], object] = lambda threads: None,
 ) -> Report:
-    """`advance` is told how many threads were scored, in each setting."""
+    """Score the model against the gold. `advance` is told how many threads were scored."""
     chosen = threads_by_setting(gold, settings)
     models: Iterable[tuple[Model, Iterable[int]]]
     if isinstance(model, CrossValidation):

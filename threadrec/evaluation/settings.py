@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from threadrec.discussion import Thread
+from threadrec.discussion import Thread, anonymous, flattened, time_order, with_turns
 
 INDENTED = "indented"
 SETTINGS = {
@@ -35,25 +35,9 @@ def show(thread: Thread, setting: str) -> Shown:
     if setting == INDENTED:
         return Shown(thread, order)
     if setting == "time-order":
-        order = _time_order(thread)
+        order = time_order(thread)
     # Line numbers would give away the page order, and where blank lines stand.
-    turns = [replace(turn, first_line=None, last_line=None) for turn in flattened(thread).turns]
+    thread = with_turns(flattened(thread), first_line=None, last_line=None)
     if setting == "anonymous":
-        turns = [replace(turn, author=None, timestamp=None, signed=True) for turn in turns]
-    return Shown(replace(thread, turns=tuple(turns[index] for index in order), indented=False), order)
-
-
-def flattened(thread: Thread) -> Thread:
-    """The thread with no trace of its indentation."""
-    turns = tuple(replace(turn, markers="", outdent=False, written_parent=None) for turn in thread.turns)
-    return replace(thread, turns=turns, indented=False)
-
-
-def _time_order(thread: Thread) -> tuple[int, ...]:
-    """Ties keep their page order, and a turn without a time stays behind the one above it."""
-    times = []
-    time = float("-inf")
-    for turn in thread.turns:
-        time = turn.timestamp.timestamp() if turn.timestamp else time
-        times.append(time)
-    return tuple(sorted(range(len(times)), key=times.__getitem__))
+        thread = anonymous(thread)
+    return Shown(replace(thread, turns=tuple(thread.turns[index] for index in order)), order)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr
 
 Key = TypeVar("Key")
 
@@ -55,7 +56,7 @@ class Point:
 def bootstrap(
     ratios: Mapping[Key, tuple[ArrayLike, ArrayLike]], groups: Sequence[str], seed: int
 ) -> dict[Key, Estimate]:
-    """Each ratio is the sum of one array over the sum of another. Whole groups are resampled."""
+    """Estimate each ratio, the sum of one array over the sum of another, by resampling whole groups."""
     names, group_of = np.unique(np.array(groups, dtype=object), return_inverse=True)
     size = len(names)
     columns = [np.broadcast_to(part, len(groups)) for ratio in ratios.values() for part in ratio]
@@ -82,7 +83,6 @@ def bootstrap(
 
 def mcnemar(first: ArrayLike, second: ArrayLike) -> McNemar:
     """The exact two-sided test, from which items each of two systems got right."""
-    from scipy.special import bdtr
 
     right_first, right_second = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
     wins, losses = int((right_first & ~right_second).sum()), int((right_second & ~right_first).sum())
@@ -90,7 +90,7 @@ def mcnemar(first: ArrayLike, second: ArrayLike) -> McNemar:
 
 
 def calibration(confidences: NDArray[Any], right: NDArray[np.bool_]) -> Calibration:
-    """Over bins of equal width. Empty bins are left out."""
+    """Compare confidence with accuracy in bins of equal width. Empty bins are left out."""
     bin_of = np.minimum((confidences * BINS).astype(int), BINS - 1)
     bins = tuple(
         Bin(

@@ -7,7 +7,7 @@ from threadrec.evaluation.predictions import AS_WRITTEN, MODEL
 from threadrec.evaluation.report import Accuracy, IndentationReport, Quoted, Report, SettingReport
 from threadrec.evaluation.settings import INDENTED, SETTINGS
 from threadrec.evaluation.statistics import Calibration, Estimate
-from threadrec.export.labels import one_line, shortened
+from threadrec.text import count, one_line, shortened, table
 
 _HEADINGS = ("acceptable", "best", "link precision", "link recall", "link F1", "whole trees")
 _TEXT_WIDTH = 300
@@ -31,15 +31,15 @@ def tables(report: Report) -> Iterator[str]:
 
 def _setting(title: str, report: SettingReport) -> Iterator[str]:
     sizes = {"turn": report.turns, "thread": report.threads, "article": report.articles}
-    yield f"{title}: " + ", ".join(f"{size:,} {noun}{'s' * (size != 1)}" for noun, size in sizes.items())
+    yield f"{title}: " + ", ".join(count(size, noun) for noun, size in sizes.items())
     rows = [["", *_HEADINGS]]
     for system, accuracy in report.systems.items():
         cells = [_share(getattr(accuracy, field.name)) if accuracy else "n/a" for field in fields(Accuracy)]
-        rows.append([_name(system), *cells])
+        rows.append([system.replace("-", " "), *cells])
     yield from _aligned(rows)
     comparison, test = report.comparison, report.comparison.mcnemar
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    yield f"  Against the best baseline, {_name(comparison.baseline)}: {_gain(comparison.gain)}."
+    yield f"  Against the best baseline, {comparison.baseline.replace('-', ' ')}: {_gain(comparison.gain)}."
     yield (
         f"  McNemar's test: {test.only_first:,} right only for the {MODEL}, "
         f"{test.only_second:,} only for the baseline, {p_value}."
@@ -76,7 +76,7 @@ def _indentation(report: IndentationReport) -> Iterator[str]:
 
 
 def error_list(report: Report) -> Iterator[str]:
-    """The surest mistakes come first, since they teach the most."""
+    """Lines that list every mistake. The surest come first, since they teach the most."""
     if report.missed:
         yield from ("", f"Missed by the reader: {len(report.missed):,}")
     for missed in report.missed:
@@ -101,10 +101,6 @@ def _quote(turn: Quoted | None) -> str:
     return shortened(f"{turn.author or 'unknown author'} ({place}): {turn.text}", _TEXT_WIDTH)
 
 
-def _name(system: str) -> str:
-    return system.replace("-", " ")
-
-
 def _share(estimate: Estimate, digits: int = 1) -> str:
     if estimate.value is None:
         return "n/a"
@@ -127,11 +123,9 @@ def _calibration(calibration: Calibration) -> str:
 
 def _levels(turns_by_levels: dict[int, int]) -> str:
     turns = sum(turns_by_levels.values())
-    levels = sum(levels * count for levels, count in turns_by_levels.items())
+    levels = sum(levels * number for levels, number in turns_by_levels.items())
     return f"{turns:,}, by {levels / turns:.1f} levels on average" if turns else "0"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    return (f"  {line}" for line in table(rows))

@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from threadrec.discussion import ReplyTree
-from threadrec.errors import ThreadrecError
+from threadrec.errors import ThreadrecError, named
 from threadrec.export.pages import PageTrees, keyed_trees
-from threadrec.sources.files import named_errors
 
 UNKNOWN_SPEAKER = "[unknown]"  # no wiki allows brackets in a name
 
 
 def write_corpus(pages: Iterable[PageTrees], folder: Path, *, written: bool) -> None:
     """Make the folder, or replace the files of a corpus in it. They appear only once all are whole."""
-    with named_errors(folder):
+    with named(folder, OSError):
         target = Path(os.path.realpath(folder))
         if target.exists() and not target.is_dir():
             raise ThreadrecError(f"{folder}: a ConvoKit corpus is a folder, and this is a file")

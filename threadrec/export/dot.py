@@ -17,8 +17,9 @@ import pydot
 
 from threadrec.discussion import ReplyTree
 from threadrec.errors import ThreadrecError
-from threadrec.export.labels import author_of, mention, place_of, shortened, time_of, title_of, wrapped
+from threadrec.export.captions import author_of, mention, place_of, time_of, title_of
 from threadrec.export.pages import PageTrees, differs
+from threadrec.text import count, shortened, wrapped
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -61,9 +62,8 @@ def users_dot(users: nx.DiGraph[str], *, written: bool) -> str:
     graph.set_edge_defaults(fontname=FONT, fontsize=10, color=FAINT, fontcolor=INK, arrowsize=0.7)
     ids = {user: f"user{number}" for number, user in enumerate(users, 1)}
     for user, about in users.nodes.items():
-        turns = about["turns"]
-        count = _font(f"{turns} turn{'s' * (turns != 1)}", 9, FAINT)
-        graph.add_node(pydot.Node(ids[user], label=f"<<b>{_text(shortened(user, 40))}</b><br/>{count}>"))
+        turns = _font(count(about["turns"], "turn"), 9, FAINT)
+        graph.add_node(pydot.Node(ids[user], label=f"<<b>{_text(shortened(user, 40))}</b><br/>{turns}>"))
     for (user, answered), about in users.edges.items():
         replies = about["weight"]
         look: dict[str, Any] = {"label": f" {replies}", "color": BLUE} if replies > 1 else {}

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from threadrec.errors import ThreadrecError
+from threadrec.export.convokit import write_corpus
 from threadrec.export.graphs import pages_reply_graph, user_graph
 from threadrec.export.outline import outline
-from threadrec.export.pages import PageTrees, written_tree
+from threadrec.export.pages import PageTrees
 from threadrec.export.rows import json_lines, rows
 from threadrec.export.table import csv_chunks
-from threadrec.sources.files import replacing
-
-__all__ = ["FORMATS", "GRAPHS", "TREES", "PageTrees", "View", "format_of", "write", "written_tree"]
+from threadrec.export.wikitext import render_thread
+from threadrec.io.writing import replacing
 
 FORMATS = ("jsonl", "csv", "tree", "dot", "svg", "png", "graphml", "convokit", "wikitext")
 GRAPH_FORMATS = ("dot", "svg", "png", "graphml")
@@ -43,7 +43,7 @@ class View:
         if self.graph == "users" and self.format not in GRAPH_FORMATS:
             raise ThreadrecError(f"--graph users comes as {', '.join(GRAPH_FORMATS)}; not as {self.format}")
         if self.format in ("svg", "png"):
-            from threadrec.export.dot import graphviz
+            from threadrec.export.dot import graphviz  # noqa: PLC0415 - slow to import
 
             graphviz()
 
@@ -56,8 +56,6 @@ def format_of(path: str | Path) -> str | None:
 def write(pages: Iterable[PageTrees], view: View, destination: Path | BinaryIO) -> None:
     """Export pages as they come. A path gets the whole export, or is left as it was."""
     if view.format == "convokit":
-        from threadrec.export.convokit import write_corpus
-
         if not isinstance(destination, Path):
             raise ThreadrecError("a ConvoKit corpus is a folder; name it with -o")
         write_corpus(pages, destination, written=view.tree == "written")
@@ -71,16 +69,12 @@ def write(pages: Iterable[PageTrees], view: View, destination: Path | BinaryIO) 
             destination.write(chunk)
 
 
-def _jsonl(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-    return (json_lines(rows(page.page, tree, page.source)) for page in pages for tree in page.trees)
-
-
 def _tree(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
     return (f"{line}\n".encode() for line in outline(pages, width=view.width, colour=view.colour))
 
 
 def _drawing(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-    from threadrec.export import dot
+    from threadrec.export import dot  # noqa: PLC0415 - slow to import
 
     written = view.tree == "written"
     if view.graph == "users":
@@ -91,7 +85,7 @@ def _drawing(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
 
 
 def _graphml(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-    import networkx as nx
+    import networkx as nx  # noqa: PLC0415 - slow to import
 
     if view.graph == "users":
         graph = user_graph(tree for page in pages for tree in page.trees)
@@ -103,14 +97,15 @@ def _graphml(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
 
 
 def _wikitext(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-    from threadrec.export.wikitext import render_thread
 
     for number, tree in enumerate(tree for page in pages for tree in page.trees):
         yield (("\n" if number else "") + render_thread(tree).rstrip("\n") + "\n").encode(errors="replace")
 
 
 _WRITERS: dict[str, Callable[[Iterable[PageTrees], View], Iterator[bytes]]] = {
-    "jsonl": _jsonl,
+    "jsonl": lambda pages, view: (
+        json_lines(rows(p.page, tree, p.source)) for p in pages for tree in p.trees
+    ),
     "csv": lambda pages, view: csv_chunks(pages),
     "tree": _tree,
     "dot": _drawing,

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from threadrec.discussion import ReplyTree
-from threadrec.export.labels import storable
 from threadrec.export.pages import PageTrees, keyed_trees, written_tree
 from threadrec.export.rows import rows
+from threadrec.text import storable
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -28,7 +28,7 @@ def user_graph(trees: Iterable[ReplyTree], *, written: bool = False) -> nx.DiGra
 
     An edge's `weight` counts the replies; answering oneself makes a loop. Unknown authors are left out.
     """
-    import networkx as nx
+    import networkx as nx  # noqa: PLC0415 - slow to import
 
     graph: nx.DiGraph[str] = nx.DiGraph()
     for tree in _chosen(trees, written):
@@ -43,7 +43,7 @@ def user_graph(trees: Iterable[ReplyTree], *, written: bool = False) -> nx.DiGra
 
 
 def pages_reply_graph(pages: Iterable[PageTrees]) -> nx.DiGraph[str]:
-    import networkx as nx
+    import networkx as nx  # noqa: PLC0415 - slow to import
 
     graph: nx.DiGraph[str] = nx.DiGraph()
     for page, tree, keys in keyed_trees(pages):

@@ -6,17 +6,9 @@ from collections.abc import Iterable, Iterator
 import click
 
 from threadrec.discussion import ReplyTree
-from threadrec.export.labels import (
-    author_of,
-    columns,
-    mention,
-    one_line,
-    place_of,
-    shortened,
-    time_of,
-    title_of,
-)
+from threadrec.export.captions import author_of, mention, place_of, time_of, title_of
 from threadrec.export.pages import PageTrees, differs
+from threadrec.text import columns, one_line, shortened
 
 STEP = 3
 TOO_DEEP = "↳ "

@@ -6,9 +6,9 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 
-from threadrec.export.labels import storable
 from threadrec.export.pages import PageTrees
 from threadrec.export.rows import COLUMNS, rows
+from threadrec.text import storable
 
 HEADER = (*COLUMNS, "title", "namespace", "page_id", "revision_id")
 LONGEST_CELL = 32_767  # in UTF-16 units; Excel spills a longer one into rows of its own

@@ -6,7 +6,7 @@ from collections import defaultdict
 from ipaddress import ip_address
 
 from threadrec.discussion import ReplyTree, Turn
-from threadrec.export.labels import storable
+from threadrec.text import storable
 from threadrec.wikitext.language import load_language
 
 _MARKUP = re.compile(

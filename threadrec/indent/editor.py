@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
+from threadrec.indent.markup.render import RenderContext, Rendering
 from threadrec.indent.parents import Verdict
 from threadrec.indent.plan import Move, is_movable, parents_of, plan
-from threadrec.indent.render import Rendering, Setting
-from threadrec.indent.settle import Proposal, rendered
+from threadrec.indent.settle import ScoredMove, rendered
 
 _CLASH = "no indentation can show that while the other turns keep their parents"
 
 
 def follow_editor(
-    thread: Thread, start: Rendering, proposed: Mapping[int, Verdict], setting: Setting
+    thread: Thread, start: Rendering, proposed: Mapping[int, Verdict], context: RenderContext
 ) -> tuple[Rendering, dict[int, Verdict]]:
-    options, turns = setting.options, thread.turns
+    options, turns = context.options, thread.turns
     chosen = _chosen(thread, options.parents)
     verdicts = {
         turn: verdict._replace(fixed=False)
@@ -28,7 +28,7 @@ def follow_editor(
         wanted = set()
     movable = (turn for turn in wanted if is_movable(turns[turn], options.include_closed))
     moves = plan(thread, {turn: [verdicts[turn].proposal.move] for turn in movable})
-    result = rendered(start, parents_of(moves), setting)
+    result = rendered(start, parents_of(moves), context)
     for turn in wanted:
         if turn in moves:
             obstacle = result.refused.get(turn)
@@ -49,5 +49,5 @@ def _chosen(thread: Thread, parents: Mapping[str, str | None]) -> dict[int, Verd
                 f"turn {turn_id!r} cannot answer {parent_id!r}, which is not above it in its thread"
             )
         if parent != thread.turns[turn].written_parent:
-            chosen[turn] = Verdict(Proposal(Move(parent, 1.0), None))
+            chosen[turn] = Verdict(ScoredMove(Move(parent, 1.0), None))
     return chosen

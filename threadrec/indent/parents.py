@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from threadrec.discussion import Evidence, Thread, Turn
 from threadrec.indent.findings import Finding
-from threadrec.indent.plan import Bar, parents_of, plan, proposals
-from threadrec.indent.render import Setting, render
-from threadrec.indent.settle import Outcome, Proposal
+from threadrec.indent.markup.render import RenderContext, render
+from threadrec.indent.plan import Thresholds, parents_of, plan, proposals
+from threadrec.indent.settle import Outcome, ScoredMove
 
 LIKELY = 0.5
 """From here a parent is flagged: it is then likelier than all the others together."""
@@ -15,23 +15,23 @@ _MAX_REASONS = 3
 
 
 class Verdict(NamedTuple):
-    proposal: Proposal
+    proposal: ScoredMove
     rule: str = "wrong-parent"
     fixed: bool = False
     obstacle: str | None = None
 
 
-def verdicts(outcome: Outcome, confident: float, setting: Setting) -> dict[int, Verdict]:
-    """Flags are judged on the repaired text, so that a second run raises the same ones."""
+def verdicts(outcome: Outcome, confident: float, context: RenderContext) -> dict[int, Verdict]:
+    """The moves made and the flags. Flags come from the repaired text, so a second run repeats them."""
     found = {turn: Verdict(proposal, fixed=True) for turn, proposal in outcome.moves.items()}
-    likely = proposals(outcome.thread, outcome.scores, Bar(LIKELY), setting.options.include_closed)
+    likely = proposals(outcome.thread, outcome.scores, Thresholds(LIKELY), context.options.include_closed)
     likely = {turn: moves[:1] for turn, moves in likely.items() if turn not in found}
     if not likely:
         return found
     planned, state = plan(outcome.thread, likely), outcome.rendering
-    refused = render(state.lines, state.turns, parents_of(planned), setting).refused
+    refused = render(state.lines, state.turns, parents_of(planned), context).refused
     for turn, (move,) in likely.items():
-        proposal = Proposal(move, outcome.scores)
+        proposal = ScoredMove(move, outcome.scores)
         if state.turns[turn].closing or (move.parent is not None and state.turns[move.parent].closing):
             continue
         if turn in planned:

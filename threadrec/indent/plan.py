@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from threadrec.discussion import Thread, Turn
-from threadrec.scoring.scorer import Scores
+from threadrec.scoring.protocol import Scores
 
 LEAST_DEFAULT_CONFIDENCE = 0.7
 _MAX_ROUNDS = 30
@@ -17,7 +17,7 @@ class Move(NamedTuple):
     """How much likelier it is than the written parent."""
 
 
-class Bar(NamedTuple):
+class Thresholds(NamedTuple):
     """What a new parent must reach."""
 
     confidence: float
@@ -29,15 +29,21 @@ class Bar(NamedTuple):
         return move.confidence >= self.confidence and move.confidence >= self.against_written * together
 
 
-def bar_for(threshold: float, min_confidence: float | None = None) -> Bar:
-    """Harm comes only from leaving a right parent, so the threshold applies to the contest with it."""
+def thresholds_for(threshold: float, min_confidence: float | None = None) -> Thresholds:
+    """The thresholds of a repair.
+
+    Harm comes only from leaving a right parent, so the threshold applies to the contest with it.
+    """
     if min_confidence is not None:
-        return Bar(min_confidence)
-    return Bar(min(threshold, LEAST_DEFAULT_CONFIDENCE) if threshold < 1 else 1.0, threshold)
+        return Thresholds(min_confidence)
+    return Thresholds(min(threshold, LEAST_DEFAULT_CONFIDENCE) if threshold < 1 else 1.0, threshold)
 
 
 def is_movable(turn: Turn, include_closed: bool) -> bool:
-    """An unsigned turn is known only by its depth. An outdent or a numbered vote is where it was meant."""
+    """Whether a turn may get a new parent.
+
+    An unsigned turn is known only by its depth. An outdent or a numbered vote is where it was meant.
+    """
     return (
         turn.signed
         and not turn.outdent
@@ -46,20 +52,22 @@ def is_movable(turn: Turn, include_closed: bool) -> bool:
     )
 
 
-def proposals(thread: Thread, scores: Scores, bar: Bar, include_closed: bool) -> dict[int, list[Move]]:
-    """For each turn, the other parents that reach the bar, best first.
+def proposals(
+    thread: Thread, scores: Scores, thresholds: Thresholds, include_closed: bool
+) -> dict[int, list[Move]]:
+    """For each turn, the other parents that reach the thresholds, best first.
 
-    Only a bar below one half lets in any that are less likely than the written parent.
+    Only a thresholds below one half lets in any that are less likely than the written parent.
     """
     proposed: dict[int, list[Move]] = {}
     for index, turn in enumerate(thread.turns):
         if index and is_movable(turn, include_closed):
             for parent, confidence in scores.best(index):
-                if confidence < bar.confidence:
+                if confidence < thresholds.confidence:
                     break
                 if parent != turn.written_parent:
                     gain = confidence - scores.probability(index, turn.written_parent)
-                    if bar.admits(move := Move(parent, confidence, gain)):
+                    if thresholds.admits(move := Move(parent, confidence, gain)):
                         proposed.setdefault(index, []).append(move)
     return proposed
 
@@ -81,10 +89,10 @@ def parents_of(moves: Mapping[int, Move]) -> dict[int, int | None]:
 
 
 def planned_parents(
-    thread: Thread, scores: Scores, bar: Bar, include_closed: bool = False
+    thread: Thread, scores: Scores, thresholds: Thresholds, include_closed: bool = False
 ) -> tuple[int | None, ...]:
     """The parents after one pass of moves."""
-    moves = plan(thread, proposals(thread, scores, bar, include_closed))
+    moves = plan(thread, proposals(thread, scores, thresholds, include_closed))
     return tuple(
         moves[i].parent if i in moves else turn.written_parent for i, turn in enumerate(thread.turns)
     )

@@ -4,47 +4,51 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from threadrec.discussion import Thread
+from threadrec.discussion import Thread, in_batches
 from threadrec.errors import ThreadrecError
 from threadrec.indent.editor import follow_editor
 from threadrec.indent.findings import Finding, Options, Repair
+from threadrec.indent.markup.render import RenderContext, Rendering
 from threadrec.indent.parents import Verdict, parent_findings, verdicts
-from threadrec.indent.plan import Bar, bar_for
-from threadrec.indent.render import Rendering, Setting
+from threadrec.indent.plan import Thresholds, thresholds_for
 from threadrec.indent.selfcheck import check_words
 from threadrec.indent.settle import Outcome, as_rendered, prepared, rendered, run_all, settle
-from threadrec.scoring.scorer import Scorer, in_batches
-from threadrec.wikitext.language import Language, detect_language
+from threadrec.scoring.protocol import Scorer
+from threadrec.wikitext.detection import detect_language
+from threadrec.wikitext.language import Language
 from threadrec.wikitext.reader import newline_of, read_sections
 
 _DEFAULTS = Options()
 
 
-class _Job(NamedTuple):
-    page: "_Page"
+class _ThreadJob(NamedTuple):
+    page: "_PageInRepair"
     section: int
     thread: Thread
     start: Rendering
-    setting: Setting
+    context: RenderContext
 
 
 def repair(
     text: str, scorer: Scorer | None, options: Options = _DEFAULTS, language: Language | None = None
 ) -> Repair:
-    """Without a scorer, only the markup rules apply."""
+    """Repair one page. Without a scorer, only the markup rules apply."""
     return repair_all([(text, options, language or detect_language(text))], scorer)[0]
 
 
 def repair_all(given: Iterable[tuple[str, Options, Language]], scorer: Scorer | None) -> list[Repair]:
-    """Pages are scored together, since the fixed cost of a call outweighs that of a small page."""
-    pages = [_Page(*each) for each in given]
+    """Repair several pages.
+
+    Pages are scored together, since the fixed cost of a call outweighs that of a small page.
+    """
+    pages = [_PageInRepair(*each) for each in given]
     for batch in in_batches((job for page in pages for job in page.jobs()), lambda job: job.thread):
         for job, (result, found) in zip(batch, _mended(batch, scorer), strict=True):
             job.page.take(job, result, found)
     return [page.finish() for page in pages]
 
 
-class _Page:
+class _PageInRepair:
     """Hands out its threads, and puts the page together from what comes back."""
 
     def __init__(self, text: str, options: Options, language: Language) -> None:
@@ -54,17 +58,19 @@ class _Page:
         self.findings: list[Finding] = []
         self.proposed: set[str] = set()
 
-    def jobs(self) -> Iterator[_Job]:
+    def jobs(self) -> Iterator[_ThreadJob]:
         for index, section in enumerate(self.sections):
             if section.thread:
-                setting = Setting(self.options, self.language, ends_page=index == len(self.sections) - 1)
-                start = prepared(Rendering(section.lines, section.bounds), setting)
-                yield _Job(self, index, as_rendered(section.thread, start.turns), start, setting)
+                context = RenderContext(
+                    self.options, self.language, ends_page=index == len(self.sections) - 1
+                )
+                start = prepared(Rendering(section.lines, section.bounds), context)
+                yield _ThreadJob(self, index, as_rendered(section.thread, start.turns), start, context)
 
-    def take(self, job: _Job, result: Rendering, found: Mapping[int, Verdict]) -> None:
+    def take(self, job: _ThreadJob, result: Rendering, found: Mapping[int, Verdict]) -> None:
         if self.options.accept is not None or self.options.parents:
             self.proposed.update(job.thread.turns[turn].id for turn in found)
-            result, found = follow_editor(job.thread, job.start, found, job.setting)
+            result, found = follow_editor(job.thread, job.start, found, job.context)
         self.lines[job.section] = result.lines
         self.findings += sorted(_findings(job, result, found), key=lambda finding: finding.line)
 
@@ -79,33 +85,37 @@ class _Page:
         return Repair(text=text, findings=tuple(self.findings), threads=threads)
 
 
-def _mended(batch: Sequence[_Job], scorer: Scorer | None) -> Iterator[tuple[Rendering, dict[int, Verdict]]]:
+def _mended(
+    batch: Sequence[_ThreadJob], scorer: Scorer | None
+) -> Iterator[tuple[Rendering, dict[int, Verdict]]]:
     outcomes: Iterator[Outcome] = iter(())
     if scorer:
         scored = filter(_needs_scores, batch)
-        work = [settle(job.thread, job.start, _applied_from(job, scorer), job.setting) for job in scored]
+        work = [settle(job.thread, job.start, _applied_from(job, scorer), job.context) for job in scored]
         outcomes = iter(run_all(work, scorer))
     for job in batch:
         if scorer and _needs_scores(job):
             outcome = next(outcomes)
-            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer).confidence, job.setting)
+            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer).confidence, job.context)
         else:
-            yield rendered(job.start, {}, job.setting), {}
+            yield rendered(job.start, {}, job.context), {}
 
 
-def _needs_scores(job: _Job) -> bool:
-    return len(job.thread.turns) > 1 and job.setting.options.needs_model
+def _needs_scores(job: _ThreadJob) -> bool:
+    return len(job.thread.turns) > 1 and job.context.options.needs_model
 
 
-def _confident_from(job: _Job, scorer: Scorer) -> Bar:
-    return bar_for(scorer.threshold, job.setting.options.min_confidence)
+def _confident_from(job: _ThreadJob, scorer: Scorer) -> Thresholds:
+    return thresholds_for(scorer.threshold, job.context.options.min_confidence)
 
 
-def _applied_from(job: _Job, scorer: Scorer) -> Bar:
-    options = job.setting.options
+def _applied_from(job: _ThreadJob, scorer: Scorer) -> Thresholds:
+    options = job.context.options
     # The model's accuracy is measured only in English.
-    trusted = options.min_confidence is not None or job.setting.language.code == "en"
-    return _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else Bar(math.inf)
+    trusted = options.min_confidence is not None or job.context.language.code == "en"
+    return (
+        _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else Thresholds(math.inf)
+    )
 
 
 def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:
@@ -117,8 +127,8 @@ def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) 
         )
 
 
-def _findings(job: _Job, result: Rendering, found: Mapping[int, Verdict]) -> Iterator[Finding]:
-    thread, rules = job.thread, job.setting.options.rules
+def _findings(job: _ThreadJob, result: Rendering, found: Mapping[int, Verdict]) -> Iterator[Finding]:
+    thread, rules = job.thread, job.context.options.rules
     for rule, turn, line, message, fixed in dict.fromkeys(result.faults):
         yield Finding(
             rule=rule, line=line, message=message, fixed=fixed, thread=thread.id, turn=thread.turns[turn].id

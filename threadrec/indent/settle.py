@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from threadrec.discussion import Thread
-from threadrec.indent.plan import Bar, Move, parents_of, plan, proposals
-from threadrec.indent.render import Rendering, Setting, render
-from threadrec.indent.stray import without_strays
-from threadrec.scoring.scorer import Scorer, Scores
+from threadrec.indent.markup.render import RenderContext, Rendering, render
+from threadrec.indent.markup.stray import without_strays
+from threadrec.indent.plan import Move, Thresholds, parents_of, plan, proposals
+from threadrec.scoring.protocol import Scorer, Scores
 from threadrec.wikitext.bounds import Bounds
 
 _MAX_PASSES = 6
 _UNSETTLED = "the markup around it does not settle"
 
 
-class Proposal(NamedTuple):
+class ScoredMove(NamedTuple):
     move: Move
     scores: Scores | None
     """Those that led to it, for its evidence. None if an editor chose it."""
@@ -28,7 +28,7 @@ class Proposal(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Outcome:
     rendering: Rendering
-    moves: Mapping[int, Proposal]
+    moves: Mapping[int, ScoredMove]
     thread: Thread
     """As the rendering reads, with the original line numbers."""
     scores: Scores
@@ -57,27 +57,29 @@ def run_all(work: Sequence[Settling], scorer: Scorer) -> list[Outcome]:
     return [outcomes[index] for index in range(len(work))]
 
 
-def settle(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -> Settling:
-    """Where it does not settle, the written parents stay.
+def settle(thread: Thread, start: Rendering, thresholds: Thresholds, context: RenderContext) -> Settling:
+    """Repair a thread until it stays. Where it does not, the written parents stay.
 
     The next run would then start from the mended markup and might settle from there, so that is tried too.
     """
-    first = yield from _settle_from(thread, start, bar, setting)
+    first = yield from _settle_from(thread, start, thresholds, context)
     if first.settled or first.rendering.lines is start.lines:
         return first
-    return (yield from _settle_from(thread, first.rendering, bar, setting))
+    return (yield from _settle_from(thread, first.rendering, thresholds, context))
 
 
-def _settle_from(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -> Settling:
-    moves: dict[int, Proposal] = {}
+def _settle_from(
+    thread: Thread, start: Rendering, thresholds: Thresholds, context: RenderContext
+) -> Settling:
+    moves: dict[int, ScoredMove] = {}
     state, thread = start, as_rendered(thread, start.turns)
     scores = yield thread
     for attempt in range(_MAX_PASSES):
-        planned = plan(thread, proposals(thread, scores, bar, setting.options.include_closed))
+        planned = plan(thread, proposals(thread, scores, thresholds, context.options.include_closed))
         made = {}
         if planned:
-            refused = render(state.lines, state.turns, parents_of(planned), setting).refused
-            made = {turn: Proposal(move, scores) for turn, move in planned.items() if turn not in refused}
+            refused = render(state.lines, state.turns, parents_of(planned), context).refused
+            made = {turn: ScoredMove(move, scores) for turn, move in planned.items() if turn not in refused}
         if attempt and not made:
             return Outcome(state, moves, thread, scores)
         moves = {
@@ -85,41 +87,41 @@ def _settle_from(thread: Thread, start: Rendering, bar: Bar, setting: Setting) -
             for turn, each in (moves | made).items()
             if each.move.parent != start.turns[turn].parent
         }
-        state = rendered(start, {turn: each.move.parent for turn, each in moves.items()}, setting)
+        state = rendered(start, {turn: each.move.parent for turn, each in moves.items()}, context)
         moves = {turn: each for turn, each in moves.items() if turn not in state.refused}
         if (read_back := as_rendered(thread, state.turns)) is not thread:
             thread, scores = read_back, (yield read_back)
         elif not planned:
             return Outcome(state, moves, thread, scores)
-    unmoved = rendered(start, {}, setting)
+    unmoved = rendered(start, {}, context)
     thread = as_rendered(thread, unmoved.turns)
     return Outcome(unmoved, {}, thread, (yield thread), settled=False)
 
 
-def rendered(start: Rendering, moves: Mapping[int, int | None], setting: Setting) -> Rendering:
+def rendered(start: Rendering, moves: Mapping[int, int | None], context: RenderContext) -> Rendering:
     """Make the moves, and mend the markup until it stays: one repair can clear the way for another."""
-    state = render(start.lines, start.turns, moves, setting)
+    state = render(start.lines, start.turns, moves, context)
     refused, faults = state.refused, start.faults + state.faults
     lines = start.lines
     for _ in range(_MAX_PASSES):
         if state.lines is lines:
             break
         lines = state.lines
-        again = prepared(Rendering(state.lines, state.turns), setting)
-        state = render(again.lines, again.turns, {}, setting)
+        again = prepared(Rendering(state.lines, state.turns), context)
+        state = render(again.lines, again.turns, {}, context)
         faults = [fault for fault in faults if fault.fixed] + again.faults + state.faults
     else:
         return replace(start, refused=dict.fromkeys(moves, _UNSETTLED))
     if any(state.turns[turn].parent != parent for turn, parent in moves.items() if turn not in refused):
-        return replace(rendered(start, {}, setting), refused=dict.fromkeys(moves, _UNSETTLED))
+        return replace(rendered(start, {}, context), refused=dict.fromkeys(moves, _UNSETTLED))
     return Rendering(state.lines, state.turns, faults, refused)
 
 
-def prepared(written: Rendering, setting: Setting) -> Rendering:
-    """Stray spaces go first, so that the model sees the depths that were meant."""
-    if "stray-space" not in setting.options.rules or not any(line.stray for line in written.lines):
+def prepared(written: Rendering, context: RenderContext) -> Rendering:
+    """The section without its stray spaces, so that the model sees the depths that were meant."""
+    if "stray-space" not in context.options.rules or not any(line.stray for line in written.lines):
         return written
-    return Rendering(*without_strays(written.lines, written.turns, setting.options.include_closed))
+    return Rendering(*without_strays(written.lines, written.turns, context.options.include_closed))
 
 
 def as_rendered(thread: Thread, turns: Sequence[Bounds]) -> Thread:

@@ -1,4 +1,4 @@
-"""Array types, and the form in which cues reach a network."""
+"""Array types, and the form in which features reach a network."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,34 +9,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Cues = dict[str, Array]
-"""Cues by name. A cue that needs what a thread lacks is 0."""
+Features = dict[str, Array]
+"""Features by name. A feature that needs what a thread lacks is 0."""
 
-CUE_STEPS = 32
-"""A cue is stored as a whole number of 32nds, between -4 and 4."""
+FEATURE_STEPS = 32
+"""A feature is stored as a whole number of 32nds, between -4 and 4."""
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
-    """A row for each candidate and a column for each cue."""
+class FeatureTable:
+    """A row for each candidate and a column for each feature."""
 
     names: tuple[str, ...]
     values: NDArray[np.int8]
 
     @classmethod
-    def of(cls, cues: Mapping[str, Array]) -> "Table":
-        values = np.array(list(cues.values()), dtype=np.float32)
-        values *= CUE_STEPS
+    def of(cls, features: Mapping[str, Array]) -> "FeatureTable":
+        values = np.array(list(features.values()), dtype=np.float32)
+        values *= FEATURE_STEPS
         np.clip(np.rint(values, out=values), -127, 127, out=values)
-        return cls(tuple(cues), np.ascontiguousarray(values.astype(np.int8).T))
+        return cls(tuple(features), np.ascontiguousarray(values.astype(np.int8).T))
 
     @classmethod
-    def empty(cls, rows: int) -> "Table":
+    def empty(cls, rows: int) -> "FeatureTable":
         return cls((), np.empty((rows, 0), np.int8))
 
-    def beside(self, *others: "Table") -> "Table":
+    def beside(self, *others: "FeatureTable") -> "FeatureTable":
         names = sum((other.names for other in others), self.names)
-        return Table(names, np.concatenate([self.values, *(other.values for other in others)], axis=1))
+        return FeatureTable(names, np.concatenate([self.values, *(other.values for other in others)], axis=1))
 
     def select(self, names: tuple[str, ...]) -> NDArray[np.int8]:
         return self.values[:, _columns(self.names, names)]
@@ -44,7 +44,7 @@ class Table:
 
 @cache
 def _columns(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:
-    """A slice, where there is one, spares a copy."""
+    """Where the wanted names stand: as a slice if possible, which spares a copy."""
     columns = [names.index(name) for name in wanted]
     start, end = columns[0], columns[0] + len(columns)
     return slice(start, end) if columns == list(range(start, end)) else columns

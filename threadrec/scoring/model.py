@@ -3,39 +3,26 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from threadrec.errors import ThreadrecError
-from threadrec.scoring.folds import group_hash
-from threadrec.scoring.scorer import Scorer
-
-if TYPE_CHECKING:
-    from threadrec.scoring.lexicon import Lexicon
-    from threadrec.scoring.pair_classifier import PairClassifier
-    from threadrec.scoring.ranking import Ranker
+from threadrec.io.writing import write_atomically
+from threadrec.scoring.model_file import Parameters, group_hash, model_bytes, read_parameters
+from threadrec.scoring.protocol import Scorer
+from threadrec.scoring.scorers import PairScorer, RankingScorer
 
 KINDS = ("ranker", "lexical-pairs")
 DEFAULT_MODEL = Path(__file__).with_name("default.model")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True, eq=False, repr=False)
-class Model:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model(Parameters):
     """What `threadrec train` learned."""
-
-    lexicon: "Lexicon"
-    classifier: "PairClassifier"
-    flat: "Ranker | None"
-    """None for a model that was trained without labels."""
-    indented: "Ranker | None"
-    """None for a model that saw no labelled thread with indentation."""
-    groups: frozenset[int]
 
     def scorer(self, flat: bool = False, kind: str = "ranker") -> Scorer:
         """A scorer that uses whatever each thread has. With `flat` it ignores indentation.
 
         A model that was trained without labels has only its lexical pairs to offer.
         """
-        from threadrec.scoring.scorers import PairScorer, RankingScorer
 
         if kind not in KINDS:
             raise ThreadrecError(f"no scorer is called {kind!r}; the scorers are {', '.join(KINDS)}")
@@ -48,17 +35,15 @@ class Model:
         return group_hash(group) in self.groups
 
     def save(self, path: str | Path) -> None:
-        from threadrec.scoring.model_file import model_bytes
-        from threadrec.sources.files import write_atomically
+        """Write the model's file, which `load_model` and `--model` read."""
 
         write_atomically(Path(path), model_bytes(self))
 
 
 def load_model(path: str | Path | None = None) -> Model:
     """Read a model file. Without a path, the model that comes with threadrec."""
-    from threadrec.scoring.model_file import read_model
 
-    return _default_model() if path is None else read_model(Path(path))
+    return _default_model() if path is None else Model(**vars(read_parameters(Path(path))))
 
 
 @cache

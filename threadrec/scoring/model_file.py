@@ -1,24 +1,27 @@
 """The model file: a zip of plain arrays that `numpy.load` opens, with a JSON header. Nothing in it runs."""
 
+import hashlib
 import io
 import json
 import math
 import zipfile
 import zlib
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from threadrec.errors import ThreadrecError
+from threadrec.discussion import Thread, Turn
+from threadrec.errors import ThreadrecError, named
 from threadrec.scoring.arrays import Array
-from threadrec.scoring.lexicon import RAREST, SLOTS, Lexicon
-from threadrec.scoring.model import Model
+from threadrec.scoring.features.table import ThreadFeatures
 from threadrec.scoring.network import Network
-from threadrec.scoring.pair_classifier import MOST_PAIRS, PairClassifier
-from threadrec.scoring.ranking import Ranker
-from threadrec.scoring.words import TOKENISER
+from threadrec.scoring.pairs.classifier import MOST_PAIRS, PairClassifier
+from threadrec.scoring.ranking import Ranker, with_indentation
+from threadrec.scoring.vocabulary.lexicon import RAREST, SLOTS, Lexicon
+from threadrec.scoring.vocabulary.tokeniser import TOKENISER
 
 FORMAT, VERSION = "threadrec-model", 1
 _HEADER = "header.json"
@@ -36,8 +39,27 @@ _DAMAGE = (
 )
 
 
-def model_bytes(model: Model) -> bytes:
-    """The same model always gives the same bytes."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Parameters:
+    """What a model file holds."""
+
+    lexicon: Lexicon
+    classifier: PairClassifier
+    flat: Ranker | None
+    """None for a model that was trained without labels."""
+    indented: Ranker | None
+    """None for a model that saw no labelled thread with indentation."""
+    groups: frozenset[int]
+
+
+def group_hash(group: str, seed: int = 0) -> int:
+    """A number that stands for a group in every release. Model files hold those of seed 0."""
+    digest = hashlib.blake2b(f"{seed}:{group}".encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, "big")
+
+
+def model_bytes(model: Parameters) -> bytes:
+    """The bytes of a model's file, which are always the same for the same model."""
     arrays = {
         "lexicon": model.lexicon.levels,
         "groups": np.array(sorted(model.groups), "<u8"),
@@ -49,7 +71,7 @@ def model_bytes(model: Model) -> bytes:
     for name, ranker in (("flat", model.flat), ("indented", model.indented)):
         if ranker:
             rankers[name] = {key: getattr(ranker, key) for key in _CALIBRATION}
-            rankers[name]["cues"] = [network.cues for network in ranker.networks]
+            rankers[name]["cues"] = [network.features for network in ranker.networks]
             for number, network in enumerate(ranker.networks):
                 for part in ("weights", "biases", "outputs"):
                     arrays[f"{name}.{number}.{part}"] = getattr(network, part).astype("<i2")
@@ -65,31 +87,37 @@ def model_bytes(model: Model) -> bytes:
     return stream.getvalue()
 
 
-def looks_like_model(start: bytes) -> bool:
+def check_destination(path: Path) -> None:
+    """Refuse, before the work, a place where no model can go or where something else would be lost."""
+    if not path.absolute().parent.is_dir():
+        raise ThreadrecError(f"{path}: the folder {path.parent} does not exist")
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as stream:
+            if not _looks_like_model(stream.read(100)):
+                raise ThreadrecError(f"{path}: exists and is not a model; choose another name for --out")
+
+
+def _looks_like_model(start: bytes) -> bool:
     """Whether a file that starts so is a zip with the header as its first member."""
     return start.startswith(b"PK") and _HEADER.encode() in start[:100]
 
 
-def read_model(path: Path) -> Model:
-    try:
+def read_parameters(path: Path) -> Parameters:
+    with named(path):
         with path.open("rb") as stream:
             data = stream.read(_MOST_BYTES + 1)
-    except OSError as error:
-        raise ThreadrecError(f"{path}: {error.strerror or error}") from None
-    try:
-        if not looks_like_model(data):
+        if not _looks_like_model(data):
             raise ThreadrecError("not a threadrec model; `threadrec train` makes one")
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError(f"it unpacks to more than {_MOST_BYTES >> 20} MB")
-            return _model(archive)
-    except ThreadrecError as error:
-        raise ThreadrecError(f"{path}: {error}") from None
-    except (*_DAMAGE, OSError) as error:
-        raise ThreadrecError(f"{path}: a damaged model file ({error}); copy or train it again") from None
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+                    raise ValueError(f"it unpacks to more than {_MOST_BYTES >> 20} MB")
+                return _model(archive)
+        except (*_DAMAGE, OSError) as error:
+            raise ThreadrecError(f"a damaged model file ({error}); copy or train it again") from None
 
 
-def _model(archive: zipfile.ZipFile) -> Model:
+def _model(archive: zipfile.ZipFile) -> Parameters:
     header = json.loads(archive.read(_HEADER))
     if header["format"] != FORMAT:
         raise ThreadrecError("not a threadrec model; `threadrec train` makes one")
@@ -104,7 +132,7 @@ def _model(archive: zipfile.ZipFile) -> Model:
     closing, opening = (
         _array(archive, f"pairs.{end}", "<u4", len(weights)) for end in ("closing", "opening")
     )
-    return Model(
+    return Parameters(
         lexicon=Lexicon(str(header["language"]), levels),
         classifier=PairClassifier(closing, opening, weights),
         flat=_ranker(archive, "flat", header["rankers"]),
@@ -117,24 +145,24 @@ def _ranker(archive: zipfile.ZipFile, name: str, rankers: dict[str, Any]) -> Ran
     if name not in rankers:
         return None
     networks = []
-    for number, cues in enumerate(rankers[name]["cues"]):
-        if unknown := set(cues) - _known_cues()[name]:
-            raise _newer(f"the cue {min(unknown)!r}")
+    for number, features in enumerate(rankers[name]["cues"]):
+        if unknown := set(features) - _known_features()[name]:
+            raise _newer(f"the feature {min(unknown)!r}")
         biases = _array(archive, f"{name}.{number}.biases", "<i2")
         outputs = _array(archive, f"{name}.{number}.outputs", "<i2", len(biases))
-        weights = _array(archive, f"{name}.{number}.weights", "<i2", len(cues), len(biases))
+        weights = _array(archive, f"{name}.{number}.weights", "<i2", len(features), len(biases))
         networks.append(
-            Network(tuple(cues), *(part.astype(np.float32) for part in (weights, biases, outputs)))
+            Network(tuple(features), *(part.astype(np.float32) for part in (weights, biases, outputs)))
         )
     slope, shift, threshold = (float(rankers[name][key]) for key in _CALIBRATION)
-    whole = networks and all(network.cues for network in networks)
+    whole = networks and all(network.features for network in networks)
     if not (whole and 0 < slope < 100 and abs(shift) < 100 and 0 <= threshold <= 1):
         raise ValueError("values out of range")
     return Ranker(tuple(networks), slope, shift, threshold)
 
 
 def _array(archive: zipfile.ZipFile, name: str, dtype: str, *shape: int) -> Array:
-    """Without `shape`, any list. The array's own header is never trusted for how much to allocate."""
+    """Read an array of this shape, or any list. Its own header is never trusted for how much to allocate."""
     stream = io.BytesIO(archive.read(f"{name}.npy"))
     np.lib.format.read_magic(stream)
     found, by_column, kind = np.lib.format.read_array_header_1_0(stream)
@@ -145,13 +173,10 @@ def _array(archive: zipfile.ZipFile, name: str, dtype: str, *shape: int) -> Arra
 
 
 @cache
-def _known_cues() -> dict[str, set[str]]:
-    from threadrec.discussion import Thread, Turn
-    from threadrec.scoring.describe import Description
-    from threadrec.scoring.ranking import with_indentation
+def _known_features() -> dict[str, set[str]]:
 
     thread = Thread(id="", turns=(Turn(id="", text=""),))
-    description = Description([thread], Lexicon("", np.zeros(SLOTS, np.uint8)))
+    description = ThreadFeatures([thread], Lexicon("", np.zeros(SLOTS, np.uint8)))
     first = description.table(PairClassifier.empty())
     _, second = with_indentation(description.batch, description.rows, np.zeros(1), first)
     return {"flat": set(first.names), "indented": set(second.names)}

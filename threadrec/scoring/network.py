@@ -1,6 +1,6 @@
 """A small neural network that gives each candidate a logit.
 
-Cues, weights and hidden values are all rounded to coarse binary fractions. Sums of their products are then
+Features, weights and hidden values are rounded to coarse binary fractions. Sums of their products are then
 exact in 32 bits, so a score does not depend on the batch, or on how a machine orders the additions.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threadrec.scoring.arrays import CUE_STEPS, Array, Table
+from threadrec.scoring.arrays import FEATURE_STEPS, Array, FeatureTable
 
 WEIGHT_STEPS = 1024
 _ROWS_AT_ONCE = 512
@@ -19,29 +19,27 @@ _ROWS_AT_ONCE = 512
 class Network:
     """One hidden layer of rectified units. Weights are whole numbers of `WEIGHT_STEPS`."""
 
-    cues: tuple[str, ...]
+    features: tuple[str, ...]
     weights: Array
     biases: Array
     outputs: Array
 
-    def logits(self, values: Array) -> Array:
-        """`values` has a column for each of `cues`."""
+    def score(self, table: FeatureTable) -> Array:
+        """A logit for each row."""
+        values = table.select(self.features)
         logits = np.empty(len(values))
-        floor = -self.biases * CUE_STEPS
+        floor = -self.biases * FEATURE_STEPS
         outputs = self.outputs.astype(np.float64)
         for at in range(0, len(values), _ROWS_AT_ONCE):
             hidden = values[at : at + _ROWS_AT_ONCE].astype(np.float32) @ self.weights
             logits[at : at + _ROWS_AT_ONCE] = np.maximum(hidden, floor, out=hidden) @ outputs
-        scaled: Array = (logits - floor @ outputs) / (CUE_STEPS * WEIGHT_STEPS**2)
+        scaled: Array = (logits - floor @ outputs) / (FEATURE_STEPS * WEIGHT_STEPS**2)
         return scaled
-
-    def score(self, table: Table) -> Array:
-        return self.logits(table.select(self.cues))
 
     @classmethod
     def average(cls, networks: Sequence["Network"]) -> "Network":
         return cls(
-            networks[0].cues,
+            networks[0].features,
             np.concatenate([network.weights for network in networks], axis=1),
             np.concatenate([network.biases for network in networks]),
             np.rint(np.concatenate([network.outputs for network in networks]) / len(networks)),

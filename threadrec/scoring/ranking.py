@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from threadrec.discussion import Thread
-from threadrec.scoring.arrays import Array, Table
-from threadrec.scoring.batch import Batch, Candidates
-from threadrec.scoring.cues import trees
+from threadrec.scoring.arrays import Array, FeatureTable
+from threadrec.scoring.candidates import Candidates, TurnArrays
+from threadrec.scoring.features import trees
 from threadrec.scoring.network import Network
 
 _LEAST_LEAD, _MOST_LEAD = 0.01, 30
@@ -25,12 +25,15 @@ class Ranker:
     """With `slope`, maps the log-odds of a turn's best candidate to those of its being right."""
     threshold: float = 1.0
 
-    def logits(self, table: Table) -> Array:
+    def logits(self, table: FeatureTable) -> Array:
         total: Array = np.sum([network.score(table) for network in self.networks], axis=0)
         return total / len(self.networks)
 
     def calibrated(self, rows: Candidates, logits: Array) -> Array:
-        """A softmax alone is too modest, because two parents may both be right. The order stays."""
+        """Rescale the best candidate's probability to that of its being acceptable.
+
+        A softmax alone is too modest, because two parents may both be right. The order stays.
+        """
         best, odds, runner_up = leaders(rows, logits)
         logits = logits.copy()
         logits[best] = np.maximum(
@@ -49,14 +52,14 @@ def leaders(rows: Candidates, logits: Array) -> tuple[Array, Array, Array]:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ThreadRows:
     """One thread's rows, in the thread's own numbering."""
 
     thread: Thread
     turn: Array
     parent: Array
     logits: Array
-    table: Table
+    table: FeatureTable
 
     def row(self, turn: int, parent: int | None) -> int | None:
         start, end = self.turn.searchsorted((turn, turn + 1)).tolist()
@@ -65,34 +68,34 @@ class Reading:
         return int(start + parents.index(wanted)) if wanted in parents else None
 
 
-def split_rows(batch: Batch, rows: Candidates, logits: Array, table: Table) -> list[Reading]:
+def split_rows(batch: TurnArrays, rows: Candidates, logits: Array, table: FeatureTable) -> list[ThreadRows]:
     first = batch.first[rows.turn]
     turn, parent = rows.turn - first, np.where(rows.real, rows.parent - first, -1)
     bounds = [*rows.starts[batch.position[:-1] == 0].tolist(), len(rows)]
     return [
-        Reading(thread, turn[a:b], parent[a:b], logits[a:b], Table(table.names, table.values[a:b]))
+        ThreadRows(thread, turn[a:b], parent[a:b], logits[a:b], FeatureTable(table.names, table.values[a:b]))
         for thread, (a, b) in zip(batch.threads, pairwise(bounds), strict=True)
     ]
 
 
-def join_rows(batch: Batch, readings: Sequence[Reading]) -> tuple[Candidates, Array, Table]:
+def join_rows(batch: TurnArrays, readings: Sequence[ThreadRows]) -> tuple[Candidates, Array, FeatureTable]:
     first = np.repeat(np.flatnonzero(batch.position[:-1] == 0), [len(reading.turn) for reading in readings])
     columns = zip(*((one.turn, one.parent, one.logits, one.table.values) for one in readings), strict=True)
     turn, parent, logits, values = map(np.concatenate, columns)
     rows = Candidates(turn + first, np.where(parent >= 0, parent + first, -1))
-    return rows, logits, Table(readings[0].table.names, values)
+    return rows, logits, FeatureTable(readings[0].table.names, values)
 
 
 def with_indentation(
-    batch: Batch, first: Candidates, logits: Array, table: Table
-) -> tuple[Candidates, Table]:
-    """The rows and cues of the second reading, given those of the first and their logits."""
+    batch: TurnArrays, first: Candidates, logits: Array, table: FeatureTable
+) -> tuple[Candidates, FeatureTable]:
+    """The rows and features of the second reading, given those of the first and their logits."""
     rows = first.including(batch, [batch.written_parents])
     if len(rows) > len(first):
         # A written parent too far back for the first reading gets the benefit of the doubt.
         source = first.best(logits)[rows.turn]
         source[rows.row(first.turn, first.parent)] = np.arange(len(first))
-        logits, table = logits[source], Table(table.names, table.values[source])
+        logits, table = logits[source], FeatureTable(table.names, table.values[source])
     return rows, table.beside(
-        Table.of(trees.indentation_cues(batch, rows) | trees.context_cues(batch, rows, logits))
+        FeatureTable.of(trees.indentation_features(batch, rows) | trees.context_features(batch, rows, logits))
     )

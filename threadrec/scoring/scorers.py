@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from threadrec.discussion import Evidence, Thread
-from threadrec.scoring.arrays import Table
-from threadrec.scoring.batch import Batch
-from threadrec.scoring.describe import Description, batches
-from threadrec.scoring.lexicon import Lexicon
-from threadrec.scoring.pair_classifier import PairClassifier
-from threadrec.scoring.ranking import Ranker, Reading, join_rows, split_rows, with_indentation
-from threadrec.scoring.scorer import Scores
-from threadrec.scoring.scores import Alone, RankedScores, ranked_scores
+from threadrec.discussion import Evidence, Thread, in_batches
+from threadrec.scoring.arrays import FeatureTable
+from threadrec.scoring.candidates import TurnArrays
+from threadrec.scoring.explain import excerpts
+from threadrec.scoring.explain.evidence import weigh
+from threadrec.scoring.features.table import ThreadFeatures
+from threadrec.scoring.pairs.classifier import PairClassifier
+from threadrec.scoring.probabilities import Alone, RankedScores, ranked_scores
+from threadrec.scoring.protocol import Scores
+from threadrec.scoring.ranking import Ranker, ThreadRows, join_rows, split_rows, with_indentation
+from threadrec.scoring.vocabulary.lexicon import Lexicon
 
 _all_but_indentation = attrgetter("text", "author", "timestamp", "pings", "quotations", "signed")
 
@@ -41,27 +43,26 @@ class RankingScorer:
         wanted = [number for number, thread in enumerate(threads) if len(thread.turns) > 1]
         for indented in (False, True):
             numbers = [n for n in wanted if indented == bool(self.indented and threads[n].indented)]
-            chosen = [threads[number] for number in numbers]
-            for part in batches(chosen):
-                found = self._score(chosen[part], [readings.get(n) for n in numbers[part]], indented)
-                for number, scored in zip(numbers[part], found, strict=True):
+            for part in in_batches(numbers, threads.__getitem__):
+                found = self._score([threads[n] for n in part], [readings.get(n) for n in part], indented)
+                for number, scored in zip(part, found, strict=True):
                     scores[number] = scored
         return scores
 
     def _score(
-        self, threads: Sequence[Thread], known: Sequence[Reading | None], indented: bool
+        self, threads: Sequence[Thread], known: Sequence[ThreadRows | None], indented: bool
     ) -> list[RankedScores]:
         unread = [thread for thread, reading in zip(threads, known, strict=True) if reading is None]
-        fresh: list[Reading] = []
+        fresh: list[ThreadRows] = []
         if unread:
-            description = Description(unread, self.lexicon)
+            description = ThreadFeatures(unread, self.lexicon)
             batch, rows, table = description.batch, description.rows, description.table(self.classifier)
             logits = self.flat.logits(table)
             fresh = split_rows(batch, rows, logits, table)
         waiting = iter(fresh)
         first = [reading or next(waiting) for reading in known]
         if len(unread) < len(threads):
-            batch = Batch(threads)
+            batch = TurnArrays(threads)
             rows, logits, table = join_rows(batch, first)
         if not (indented and self.indented):
             return ranked_scores(rows, self.flat.calibrated(rows, logits), first, first, self._explain)
@@ -71,7 +72,6 @@ class RankingScorer:
         return ranked_scores(rows, calibrated, split_rows(batch, rows, logits, table), first, self._explain)
 
     def _explain(self, scores: RankedScores, turn: int, parent: int | None) -> tuple[Evidence, ...]:
-        from threadrec.scoring.evidence import weigh
 
         thread = scores.last.thread
         rival = thread.turns[turn].written_parent
@@ -97,24 +97,23 @@ class PairScorer:
 
     @property
     def threshold(self) -> float:
-        """Lexical pairs are too weak to edit a page by, and no move reaches this."""
+        """A threshold that no move reaches, since lexical pairs are too weak to edit a page by."""
         return 1.0
 
     def score(self, threads: Sequence[Thread], earlier: Sequence[Scores] | None = None) -> list[Scores]:
         scores: list[Scores] = []
         wanted = [thread for thread in threads if len(thread.turns) > 1]
-        for part in batches(wanted):
-            description = Description(wanted[part], self.lexicon)
+        for part in in_batches(wanted, lambda thread: thread):
+            description = ThreadFeatures(part, self.lexicon)
             rows = description.rows
             logits = self.classifier.logits(description.ends, rows)
-            readings = split_rows(description.batch, rows, logits, Table.empty(len(rows)))
+            readings = split_rows(description.batch, rows, logits, FeatureTable.empty(len(rows)))
             scores += ranked_scores(rows, logits, readings, explain=_explain_pairs)
         waiting = iter(scores)
         return [next(waiting) if len(thread.turns) > 1 else Alone() for thread in threads]
 
 
 def _explain_pairs(scores: RankedScores, turn: int, parent: int | None) -> tuple[Evidence, ...]:
-    from threadrec.scoring import excerpts
 
     turns = scores.last.thread.turns
     if not (opening := excerpts.opening(turns[turn].text)):

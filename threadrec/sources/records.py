@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any, TypeVar
 
 from threadrec.errors import ThreadrecError
+from threadrec.text import shown
 
 Value = TypeVar("Value")
 
@@ -53,23 +54,17 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def shown(value: object) -> str:
-    """A value from a file, short and safe to print."""
-    text = repr(value)
-    return text if len(text) <= 60 else text[:59] + "…"
-
-
 def stem(name: str) -> str:
     return PurePath(name).name.partition(".")[0] or "discussion"
 
 
 def plain_text(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no output could encode."""
+    """The text with plain newlines, and without the half surrogate pairs that JSON can spell."""
     return _SURROGATE.sub("\ufffd", _LINE_END.sub("\n", text))
 
 
 def normalised(name: str) -> str:
-    """Names that look the same are the same."""
+    """The name in one form, so that names that look the same are the same."""
     return unicodedata.normalize("NFC", name.replace("\xa0", " ").strip())
 
 

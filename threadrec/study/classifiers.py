@@ -12,8 +12,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from threadrec.scoring.lexical_pairs import Pairs, frequent_pairs, ngram_matrix
-from threadrec.study.corpus import Example
+from threadrec.scoring.pairs.selection import Pairs, frequent_pairs, ngram_matrix
+from threadrec.study.corpus import TextPair
 from threadrec.study.ngrams import Ngrams, Sentence, sentences
 
 FEATURES = 5000
@@ -38,7 +38,7 @@ class Sides:
 class Texts:
     """The examples' texts without their labels. A turn that is in two pairs is tokenised once."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
+    def __init__(self, examples: Sequence[TextPair]) -> None:
         places: dict[str, int] = {}
         self.earlier = np.array([places.setdefault(e.earlier, len(places)) for e in examples], np.intp)
         self.later = np.array([places.setdefault(e.later, len(places)) for e in examples], np.intp)
@@ -46,7 +46,7 @@ class Texts:
         self.sentences = [sentences(text) for text in self.texts]
 
     def sides(self, ngrams_of: NgramsOf, of_later: NgramsOf | None = None) -> Sides:
-        """`of_later` is for when the later turn gives other n-grams than the earlier one."""
+        """The n-grams of both turns of each example. `of_later` gives the later turn other n-grams."""
         functions = (ngrams_of, of_later) if of_later else (ngrams_of,)
         matrix, names = ngram_matrix(function(turn) for function in functions for turn in self.sentences)
         return Sides(matrix[self.earlier], matrix[self.later + (len(self.texts) if of_later else 0)], names)
@@ -124,7 +124,7 @@ def stacked(top: sparse.csr_array, bottom: sparse.csr_array) -> sparse.csr_array
 
 
 def unit_rows(features: sparse.csr_array) -> sparse.csr_array:
-    """Long turns hold a thousand times the pairs of short ones. Unscaled, the SVM hardly converges."""
+    """Scale rows to length 1. Long turns hold a thousand times the pairs, and the SVM would not converge."""
     return sparse.csr_array(normalize(features)) if features.shape[1] else features
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from threadrec.discussion import Thread
-from threadrec.scoring.adjacency import balanced, generic_texts, reliable_pairs
+from threadrec.scoring.pairs.adjacency import balanced, generic_texts, reliable_pairs
 
 PAPER_ARTICLES = 83
 PAPER_DISCUSSIONS = 550
@@ -14,7 +14,7 @@ PAPER_PAIRS = 2684
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Example:
+class TextPair:
     """A pair of turns. Classifiers see the two texts and nothing else."""
 
     earlier: str
@@ -39,12 +39,12 @@ class Size:
     articles: int
 
 
-def examples_of(threads: Iterable[Thread], page: str, article: str) -> Iterator[Example]:
+def examples_of(threads: Iterable[Thread], page: str, article: str) -> Iterator[TextPair]:
     for thread in threads:
         pairs = list(reliable_pairs(thread))
         texts = generic_texts(thread) if pairs else []
         for pair in pairs:
-            yield Example(
+            yield TextPair(
                 earlier=texts[pair.earlier],
                 later=texts[pair.later],
                 adjacent=pair.adjacent,
@@ -55,7 +55,7 @@ def examples_of(threads: Iterable[Thread], page: str, article: str) -> Iterator[
             )
 
 
-def size_of(examples: Sequence[Example]) -> Size:
+def size_of(examples: Sequence[TextPair]) -> Size:
     return Size(
         pairs=len(examples),
         adjacent=sum(example.adjacent for example in examples),
@@ -64,19 +64,19 @@ def size_of(examples: Sequence[Example]) -> Size:
     )
 
 
-def distinct(examples: Iterable[Example]) -> list[Example]:
+def distinct(examples: Iterable[TextPair]) -> list[TextPair]:
     """Each pair of texts once. A copy, as on a page and in its archive, would be tested on itself."""
-    first: dict[tuple[str, str], Example] = {}
+    first: dict[tuple[str, str], TextPair] = {}
     for example in examples:
         first.setdefault((example.earlier, example.later), example)
     return list(first.values())
 
 
-def whole_sample(examples: Sequence[Example], seed: int) -> list[Example]:
+def whole_sample(examples: Sequence[TextPair], seed: int) -> list[TextPair]:
     return [examples[index] for index in balanced([example.adjacent for example in examples], seed)]
 
 
-def paper_sample(examples: Sequence[Example], seed: int) -> list[Example]:
+def paper_sample(examples: Sequence[TextPair], seed: int) -> list[TextPair]:
     """Pairs from the longest discussions of the articles with most pairs, at most as many as the paper's."""
     articles = dict(Counter(example.article for example in examples).most_common(PAPER_ARTICLES))
     pool = [example for example in examples if example.article in articles]

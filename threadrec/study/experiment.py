@@ -8,7 +8,7 @@ import numpy as np
 from threadrec.errors import ThreadrecError
 from threadrec.study import extras
 from threadrec.study.classifiers import FEATURES, Labels, LexicalPairs, Margins, Predict, Texts
-from threadrec.study.corpus import Example, Size, size_of
+from threadrec.study.corpus import Size, TextPair, size_of
 from threadrec.study.ngrams import Ngrams
 from threadrec.study.rows import CONTENT_PAIRS, COSINE, MAJORITY, OURS, ROWS, UNIGRAM_PAIRS
 from threadrec.study.validation import (
@@ -33,7 +33,7 @@ class Accuracies:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class RowResult:
     name: str
     random: Score
     by_article: Score
@@ -43,19 +43,19 @@ class Result:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Study:
     sample: Size
-    rows: list[Result]
+    rows: list[RowResult]
     top_features: dict[str, list[extras.Feature]]
     pairs_kept: dict[int, Accuracies]
     """For unigram pairs."""
     class_balance: list[extras.Balance]
     article_majority: float
     """With folds at random, the accuracy of guessing each article's commoner class."""
-    errors: dict[str, list[Example]]
+    errors: dict[str, list[TextPair]]
     """With folds by article."""
 
 
-def run_study(examples: Sequence[Example], seed: int, advance: Callable[[int], object]) -> Study:
-    """`advance` is called `STEPS` times."""
+def run_study(examples: Sequence[TextPair], seed: int, advance: Callable[[int], object]) -> Study:
+    """Cross-validate every row of the study. `advance` is called `STEPS` times."""
     size = size_of(examples)
     _require_enough(size)
     texts = Texts(examples)
@@ -76,7 +76,7 @@ def run_study(examples: Sequence[Example], seed: int, advance: Callable[[int], o
             for split, folds in enumerate(splits)
         )
         paper = Accuracies(random=row.paper[0], by_article=row.paper[1]) if row.paper else None
-        results.append(Result(name=row.name, random=at_random, by_article=by_article, paper=paper))
+        results.append(RowResult(name=row.name, random=at_random, by_article=by_article, paper=paper))
 
     def curve(count: int) -> list[Margins]:
         if count != FEATURES:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import entr
+from sklearn.feature_selection import mutual_info_classif
 
 from threadrec.discussion import LabelledThread
-from threadrec.scoring.adjacency import reliable_pairs
+from threadrec.scoring.pairs.adjacency import reliable_pairs
 from threadrec.study.classifiers import Labels, LexicalPairs, Margins, Predict, Rows, Texts
-from threadrec.study.corpus import Example
+from threadrec.study.corpus import TextPair
 
 TOP_FEATURES = 10
 ERRORS_OF_A_KIND = 3
@@ -53,20 +53,15 @@ class Extraction:
 
 def information_gain(features: sparse.csr_array, labels: Labels) -> NDArray[np.float64]:
     """The bits that each 0/1 column tells about the label."""
-
-    def bits(positive: NDArray[np.float64], count: NDArray[np.float64]) -> NDArray[np.float64]:
-        share = positive / np.maximum(count, 1)
-        return np.asarray(count * (entr(share) + entr(1 - share)) / np.log(2) / len(labels), np.float64)
-
-    positive, count = np.array(labels.sum(), float), np.array(len(labels), float)
-    held_positive, held = features.T @ labels.astype(float), features.T @ np.ones(len(labels))
-    return bits(positive, count) - bits(held_positive, held) - bits(positive - held_positive, count - held)
+    if not features.shape[1]:
+        return np.zeros(0)
+    return np.asarray(mutual_info_classif(features, labels, discrete_features=True) / np.log(2), np.float64)
 
 
 def top_features(
-    classifier: LexicalPairs, texts: Texts, examples: Sequence[Example], labels: Labels
+    classifier: LexicalPairs, texts: Texts, examples: Sequence[TextPair], labels: Labels
 ) -> list[Feature]:
-    """Over the whole sample: this describes it, and no score depends on it."""
+    """The pairs with most information gain over the whole sample. No score depends on this."""
     sides = texts.sides(classifier.ngrams.of)
     pairs, held = classifier.features(sides, np.arange(len(examples)))
     gains = information_gain(held, labels)
@@ -86,7 +81,7 @@ def top_features(
     return features
 
 
-def class_balance(examples: Iterable[Example]) -> list[Balance]:
+def class_balance(examples: Iterable[TextPair]) -> list[Balance]:
     classes: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for example in examples:
         classes[example.discussion].append(example.adjacent)
@@ -100,7 +95,7 @@ def class_balance(examples: Iterable[Example]) -> list[Balance]:
     ]
 
 
-def article_majority(examples: Sequence[Example]) -> Predict:
+def article_majority(examples: Sequence[TextPair]) -> Predict:
     """Guesses each article's commoner class. It reads no text, and shows what the topic is worth."""
 
     def predict(train: Rows, labels: Labels, test: Rows) -> Margins:
@@ -112,7 +107,7 @@ def article_majority(examples: Sequence[Example]) -> Predict:
     return predict
 
 
-def worst_errors(examples: Sequence[Example], margins: Margins) -> list[Example]:
+def worst_errors(examples: Sequence[TextPair], margins: Margins) -> list[TextPair]:
     """The surest mistakes of each kind: adjacent pairs that were missed, then false alarms."""
     wrong = [row for row, example in enumerate(examples) if example.adjacent != (margins[row] > 0)]
     surest = [examples[row] for row in sorted(wrong, key=lambda row: -abs(margins[row]))]
@@ -121,7 +116,7 @@ def worst_errors(examples: Sequence[Example], margins: Margins) -> list[Example]
 
 
 def extraction_precision(threads: Iterable[LabelledThread]) -> Extraction:
-    """A pair is truly adjacent when the earlier turn is an acceptable parent of the later one."""
+    """Check the pairs against labels: one is adjacent if the earlier turn is an acceptable parent."""
     counts: Counter[tuple[bool, bool]] = Counter()
     for labelled in threads:
         for pair in reliable_pairs(labelled.thread):

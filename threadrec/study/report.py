@@ -3,12 +3,15 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from threadrec.study.corpus import Example, Size
-from threadrec.study.experiment import Result, Study
+from threadrec.study.corpus import Size, TextPair
+from threadrec.study.experiment import RowResult, Study
 from threadrec.study.extras import Extraction
 from threadrec.study.validation import Score
+from threadrec.text import table
 
 _EXCERPT = 200
+# The paper checked 36 adjacent pairs, and 20 pairs of both classes.
+_PAPER_PRECISION = (0.89, None, 0.90)
 
 
 def report(study: Study, found: Size, extraction: Extraction | None) -> Iterator[str]:
@@ -57,7 +60,7 @@ def _size(size: Size) -> str:
     )
 
 
-def _row(row: Result, *, by_article: bool) -> dict[str, str]:
+def _row(row: RowResult, *, by_article: bool) -> dict[str, str]:
     score: Score = row.by_article if by_article else row.random
     paper = None if row.paper is None else row.paper.by_article if by_article else row.paper.random
     return {
@@ -71,7 +74,7 @@ def _row(row: Result, *, by_article: bool) -> dict[str, str]:
     }
 
 
-def _error(example: Example) -> Iterator[str]:
+def _error(example: TextPair) -> Iterator[str]:
     kind = "adjacent, taken for non-adjacent" if example.adjacent else "non-adjacent, taken for adjacent"
     earlier, later = (" ".join(text.split()) for text in (example.earlier, example.later))
     excerpts = {
@@ -88,12 +91,13 @@ def _extraction(extraction: Extraction) -> Iterator[str]:
         "adjacent": (extraction.adjacent_right, extraction.adjacent),
         "non-adjacent": (extraction.non_adjacent_right, extraction.non_adjacent),
     }
+    rows = [(kind, f"{count:,}", right / count if count else None) for kind, (right, count) in kinds.items()]
+    rows.append(("both, balanced", "", extraction.precision))
     cells = [
-        {"Class": kind, "Labelled": f"{count:,}", "Precision": _share(right / count if count else None)}
-        for kind, (right, count) in kinds.items()
+        {"Class": kind, "Labelled": labelled, "Precision": _share(precision), "Paper": _share(paper, 2)}
+        for (kind, labelled, precision), paper in zip(rows, _PAPER_PRECISION, strict=True)
     ]
-    cells.append({"Class": "both, balanced", "Labelled": "", "Precision": _share(extraction.precision)})
-    yield from _table("Precision of the pair extraction (the paper's was .89)", cells)
+    yield from _table("Precision of the pair extraction", cells)
 
 
 def _share(value: float | None, digits: int = 3) -> str:
@@ -106,10 +110,6 @@ def _p_value(value: float | None) -> str:
 
 def _table(title: str, rows: Sequence[dict[str, str]]) -> Iterator[str]:
     yield from ("", title)
-    if not rows:
-        yield "(none)"
-        return
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for first, *rest in lines:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
+    yield from (
+        table([list(rows[0]), *(list(row.values()) for row in rows)], right=True) if rows else ["(none)"]
+    )

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import f1_score
 
 from threadrec.evaluation.statistics import mcnemar
-from threadrec.scoring.folds import assign_folds
 from threadrec.study.classifiers import Labels, Margins, Predict
-from threadrec.study.corpus import Example
+from threadrec.study.corpus import TextPair
+from threadrec.training.folds import assign_folds
 
 FOLDS = 5
 
@@ -29,11 +30,11 @@ class Score:
     p_cosine: float | None
 
 
-def random_folds(examples: Sequence[Example], seed: int) -> Folds:
+def random_folds(examples: Sequence[TextPair], seed: int) -> Folds:
     return np.random.default_rng(seed).permutation(len(examples)) % FOLDS
 
 
-def article_folds(examples: Sequence[Example], seed: int) -> Folds:
+def article_folds(examples: Sequence[TextPair], seed: int) -> Folds:
     return np.array(assign_folds([example.article for example in examples], FOLDS, seed), np.intp)
 
 
@@ -51,11 +52,10 @@ def is_right(margins: Margins, labels: Labels) -> Labels:
 
 
 def score(right: Labels, labels: Labels, folds: Folds, majority: Labels, cosine: Labels) -> Score:
-    """`right`, `majority` and `cosine` tell which examples this row and the two baselines got right."""
+    """Score one row. `right`, `majority` and `cosine` tell which examples it and the baselines got right."""
 
-    def f1(members: Labels) -> float:
-        twice = 2 * int((right & members).sum())
-        return twice / (twice + int((~right).sum())) if twice else 0.0
+    def f1(label: bool) -> float:
+        return float(f1_score(labels, right == labels, pos_label=label, zero_division=0))
 
     def against(baseline: Labels) -> float | None:
         return None if baseline is right else mcnemar(right, baseline).p_value
@@ -63,8 +63,8 @@ def score(right: Labels, labels: Labels, folds: Folds, majority: Labels, cosine:
     return Score(
         accuracy=float(right.mean()),
         sd=float(np.std([right[folds == fold].mean() for fold in np.unique(folds)], ddof=1)),
-        f1_adjacent=f1(labels),
-        f1_non_adjacent=f1(~labels),
+        f1_adjacent=f1(True),
+        f1_non_adjacent=f1(False),
         p_majority=against(majority),
         p_cosine=against(cosine),
     )

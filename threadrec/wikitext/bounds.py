@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
-from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.plain import visible
 
 _POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
@@ -80,7 +80,7 @@ def split_turns(lines: Sequence[Line]) -> list[Bounds]:
         if not run:
             continue
         following = lines[runs[position + 1][0]].depth if position + 1 < len(runs) else None
-        for turn in _Run(lines, run).split(turns, open_turns, following):
+        for turn in _SignedLines(lines, run).split(turns, open_turns, following):
             if not turn.closing:
                 turn.parent = open_turns.add(len(turns), turn.depth, turn.outdent)
             turns.append(turn)
@@ -95,9 +95,9 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
     """The lines with text, up to each signature or divider."""
     run: list[int] = []
     for index, line in enumerate(lines):
-        if line.kind is Kind.TEXT or (line.inside and line.kind is not Kind.BLANK and run):
+        if line.kind is LineKind.TEXT or (line.inside and line.kind is not LineKind.BLANK and run):
             run.append(index)
-        if run and (line.signature or line.kind is Kind.DIVIDER):
+        if run and (line.signature or line.kind is LineKind.DIVIDER):
             yield run
             run = []
     if run:
@@ -123,19 +123,19 @@ def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> lis
 
 
 def _is_fine_print(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
-    """Warning templates leave one indented italic line right below the signature."""
-    line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is Kind.BLANK
+    """Whether the line is the indented italic note that warning templates leave below a signature."""
+    line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is LineKind.BLANK
     is_below = index == turn.last + 1 and line.markers == ":" and not turn.depth
     return is_below and stands_alone and "\x7f" in line.words and bool(_FINE_PRINT.match(line.words))
 
 
 def _is_listing(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
-    """A `<pre>` right below the signature. One with markers, or after a blank line, starts the next turn."""
+    """Whether a `<pre>` opens right below the signature. With markers or a gap it starts the next turn."""
     line, opens = lines[index], index + 1 < len(lines) and lines[index + 1].inside
     return opens and index == turn.last + 1 and not line.prefix and not line.words.strip("\x7f \r")
 
 
-class _Run:
+class _SignedLines:
     """Lines that end in at most one signature. Where their depth changes, someone may have left none."""
 
     def __init__(self, lines: Sequence[Line], run: list[int]) -> None:
@@ -195,7 +195,7 @@ class _Run:
         return self._starts_deeper(start, head, stop, earlier, open_turns, following)
 
     def _ends_as_it_began(self, head: int, stop: int) -> bool:
-        """Then the lines between have lost their markers. Between bullets they are more likely replies."""
+        """Whether the first and last lines have the same colons, so that those between have lost theirs."""
         prefix = self.items[0].prefix
         ends = (self.items[head].prefix, self.items[stop - 1].prefix)
         return prefix in ends and prefix.endswith(":") and not self.outdents[head]
@@ -215,7 +215,7 @@ class _Run:
         return bool(_QUOTATION.match(first.words)) and stop - start > 1
 
     def _has_words(self, start: int, stop: int) -> bool:
-        """False for a signature on a line of its own, with at most a greeting or a name beside it."""
+        """Whether the lines hold more than a signature with a greeting or a name beside it."""
         if stop - start > 1 or self.indexes[start] != self.last:
             return True
         words = visible(self.items[start].words[:500]).rstrip(" -–—\r")
@@ -233,7 +233,7 @@ class _Run:
         open_turns: OpenTurns,
         following: int | None,
     ) -> tuple[int, int, str | None]:
-        """Two people, a list or quotation before the text, or one person who dropped the markers?"""
+        """Split a run that starts deeper than it ends: two people, a list first, or dropped markers."""
         first, rest = self.items[start], self.items[head]
         is_list = first.prefix.endswith(("*", "#")) and (head - start > 1 or not earlier)
         if is_list or not earlier or first.outdent:

@@ -26,7 +26,10 @@ def notice_kind(content: str, language: Language) -> str | None:
 
 
 def closed_ranges(spans: Spans, footers: Sequence[int], headings: Sequence[Range]) -> Ranges:
-    """`footers` are the offsets of closing notices, and `headings` the offset and level of each heading."""
+    """The offsets of each closed discussion.
+
+    `footers` are the offsets of closing notices, and `headings` the offset and level of each heading.
+    """
     tops = [template.start for template in spans.templates if template.role == "close-top"]
     tops += (box.start() for box in _BOX.finditer(spans.text))
     if not tops:
@@ -54,6 +57,6 @@ def _next(offsets: Sequence[int], after: int) -> int | None:
 
 
 def _section_end(text: str, sections: Sequence[int], top: int) -> int:
-    """A box often opens just above the heading of the section that it closes."""
+    """Where a box's section ends. A box often opens just above the heading that it closes."""
     own_heading = text.find("\n", top, top + 500) + 2
     return _next(sections, max(top, own_heading)) or len(text)

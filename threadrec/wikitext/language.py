@@ -1,6 +1,5 @@
 """What differs between wikis: namespaces, dates and templates. Each language is a file in `languages/`."""
 
-import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,33 +7,12 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
-from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
-from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, Stamp, StampReader, spellings
-
-__all__ = [
-    "Language",
-    "Stamp",
-    "check_readable",
-    "detect_language",
-    "language_codes",
-    "load_language",
-    "site_language",
-]
+from threadrec.text import base_language, title_key
+from threadrec.wikitext.timestamps import DateStyle, Stamp, StampReader, spellings
 
 _DATA = files(__package__) / "languages"
-# What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
-_ZONE = re.compile(r"\((?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})\)")
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-_CLOCK = re.compile(r"(?<![\d.:])\d\d ?[:.h] ?\d\d(?!\d)")
-# Some dates are written in letters. The links to a user's page and talk page then give a signature away.
-_TWIN_LINKS = re.compile(r":([^\[\]|:]{1,40})\|.{1,80}:\1\|")
-_LINK_PREFIX = re.compile(r"\[\[:?([^\[\]|:\n]{1,40}):")
 _OTHER_CODES = {"no": "nb", "simple": "en"}
-_DATE_WIDTH = 48
-_SIGNATURE_WIDTH = 250
-_SAMPLE = 30
-_LEAST_FOREIGN = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +49,7 @@ class Language:
 
     def template_key(self, template_name: str) -> str:
         """The name in lower case, without `subst:` or its namespace."""
-        name = _folded(template_name)
+        name = title_key(template_name)
         while ":" in name:
             prefix, _, rest = name.partition(":")
             if prefix.rstrip() not in self._template_prefixes:
@@ -89,20 +67,16 @@ class Language:
 
     @cached_property
     def _roles(self) -> dict[str, str]:
-        return {_folded(name): role for name, role in self.templates}
+        return {title_key(name): role for name, role in self.templates}
 
     @cached_property
     def _template_prefixes(self) -> frozenset[str]:
-        return frozenset(map(_folded, ("subst", "safesubst", *self.template_namespaces)))
+        return frozenset(map(title_key, ("subst", "safesubst", *self.template_namespaces)))
 
     @cached_property
-    def _user_prefixes(self) -> frozenset[str]:
+    def user_prefixes(self) -> frozenset[str]:
         specials = (name.partition(":")[0] for name in self.contributions)
-        return frozenset(map(_folded, (*self.user_namespaces, *specials)))
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.replace("_", " ").lower().split()).strip(DIRECTION_MARKS)
+        return frozenset(map(title_key, (*self.user_namespaces, *specials)))
 
 
 def _joined(*groups: Iterable[str]) -> tuple[str, ...]:
@@ -115,10 +89,9 @@ def language_codes() -> tuple[str, ...]:
 
 
 def _known_code(code: str) -> str | None:
-    """`pt-BR` and `de-formal` read as `pt` and `de`."""
-    code = code.lower().replace("_", "-")
-    code = _OTHER_CODES.get(code, code)
-    return next((known for known in (code, code.partition("-")[0]) if known in language_codes()), None)
+    """The code of the language's file, if it has one: `pt-BR` and `de-formal` read as `pt` and `de`."""
+    code = _OTHER_CODES.get(base_language(code), base_language(code))
+    return code if code in language_codes() else None
 
 
 @cache
@@ -213,105 +186,4 @@ def site_language(
         file_namespaces=_joined(namespaces.get(6, ()), base.file_namespaces),
         template_namespaces=_joined(namespaces.get(10, ()), base.template_namespaces),
         outdent_template=base.outdent_template if wikipedia and known else None,
-    )
-
-
-def _signatures(text: str) -> tuple[int, list[str]]:
-    """What ends as a signature does in any language: the number in today's English, and the rest's text."""
-    english, others = 0, []
-    months = _english_months()
-    for zone in _ZONE.finditer(text):
-        start, end = zone.span()
-        if zone[0] == "(UTC)" and text.endswith(months, 0, max(0, start - len(" 2001 "))):
-            english += 1
-            continue
-        signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
-        date = signature.removesuffix(zone[0])[-_DATE_WIDTH:]
-        ends_line = text[end : end + 1] in "\r\n"
-        if (_CLOCK.search(date) and _YEAR.search(date)) or (ends_line and _TWIN_LINKS.search(signature)):
-            others.append(signature)
-    return english, others
-
-
-@cache
-def _english_months() -> tuple[str, ...]:
-    return tuple(f" {names[0]}" for names in load_language("en").dates.months)
-
-
-def _sample(signatures: list[str]) -> list[str]:
-    return signatures[:: len(signatures) // _SAMPLE + 1]
-
-
-def _is_dated(signature: str, language: Language) -> bool:
-    stamps = language.stamps(signature[-2 * _DATE_WIDTH :])
-    return bool(stamps) and stamps[-1].zoned
-
-
-def _prefixes(signature: str) -> set[str]:
-    return set(map(_folded, _LINK_PREFIX.findall(signature)))
-
-
-def _fit(signature: str, language: Language) -> tuple[bool, bool, int, bool]:
-    """Whether the date and the link are read, and then what parts the languages that read both."""
-    stamps = language.stamps(signature)
-    if not stamps or not stamps[-1].zoned:
-        return False, False, 0, False
-    prefixes = _prefixes(signature)
-    linked = not prefixes or not prefixes.isdisjoint(language._user_prefixes)
-    usual = prefixes & language._user_prefixes
-    if language.user_namespaces[0] != "User":
-        usual -= load_language("en")._user_prefixes
-    commas = signature.count(",", stamps[-1].start) == language.dates.formats[0].count(",")
-    return True, linked, len(usual), commas
-
-
-def detect_language(text: str) -> Language:
-    """The language that reads most of the page's signatures. English when nothing is signed."""
-    english = load_language("en")
-    plain, others = _signatures(text)
-    sample = _sample(others)
-    foreign = [each for each in sample if not _fit(each, english)[1]]
-    # Every language reads English signatures too, so a minority decides, but not a stray quotation.
-    if not foreign or len(foreign) / len(sample) * len(others) < _LEAST_FOREIGN * (plain + len(others)):
-        return english
-
-    def total_fit(language: Language) -> list[int]:
-        return [sum(column) for column in zip(*(_fit(each, language) for each in foreign), strict=True)]
-
-    prefixes = set().union(*map(_prefixes, foreign))
-    languages = [english, *map(load_language, language_codes())]
-    # Compiling a language's dates is the slow part, so those whose namespaces appear go first.
-    likely = [each for each in languages if prefixes & (each._user_prefixes - english._user_prefixes)]
-    for candidates in ([english, *likely], languages):
-        best = max(candidates, key=total_fit)
-        if 2 * sum(_fit(each, best)[:2] > _fit(each, english)[:2] for each in foreign) >= len(foreign):
-            return best
-    return english
-
-
-def check_readable(
-    text: str, language: Language, threads: Sequence[Thread], section: str | None = None
-) -> None:
-    """Refuse a page whose signatures we mostly cannot read, since it would seem to have nothing to fix."""
-    dated = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
-    if section and dated:  # one section's turns would fall short of the whole page's signatures
-        return
-    plain, others = _signatures(text)
-    if 2 * dated >= plain + len(others):
-        return
-    # Prose has times and zones too, but seldom just after a link.
-    linked = [each for each in others if _LINK_PREFIX.search(each)]
-    sample = _sample(linked)
-    unread = [each for each in sample if not _is_dated(each, language)]
-    if not unread or 2 * len(unread) / len(sample) * len(linked) <= plain + len(linked):
-        return
-    example = unread[0].rpartition("]]")[2].lstrip(")） ")[-_DATE_WIDTH:]
-    likely = detect_language(text)
-    advice = (
-        f"try --lang {likely.code}"
-        if likely.code != language.code and _is_dated(unread[0], likely)
-        else "for a file, pass the page's URL instead, so that the wiki can tell how it writes dates"
-    )
-    raise ThreadrecError(
-        f"cannot read signatures such as {example!r} as language {language.code!r}; {advice}"
     )

@@ -8,13 +8,14 @@ from itertools import accumulate, chain, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
-from threadrec.wikitext.language import Language, Stamp
+from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_LINES
-from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.masking import HIDDEN
 from threadrec.wikitext.plain import visible
 from threadrec.wikitext.signatures import UNSIGNED_ROLES, find_signature
 from threadrec.wikitext.spans import Ranges, scan
+from threadrec.wikitext.timestamps import Stamp
 from threadrec.wikitext.users import any_of
 
 MARKERS = ":*#"
@@ -72,11 +73,11 @@ class _Lexer:
             if masked[:1] in ("=", HIDDEN) and len(text := masked.lstrip(HIDDEN).rstrip(_SPACE)) > 2:
                 equals = len(text) - max(len(text.lstrip("=")), len(text.rstrip("=")))
                 if equals and start not in self.spans.quoted:
-                    line.kind, line.level = Kind.HEADING, min(equals, 6, (len(text) - 1) // 2)
+                    line.kind, line.level = LineKind.HEADING, min(equals, 6, (len(text) - 1) // 2)
                     line.words = text[line.level : -line.level]
 
     def _lead_end(self, stamps: list[Stamp]) -> int:
-        """Banners stand above the first heading or, where there is none, above the first comment."""
+        """Where banners end: at the first heading or, where there is none, at the first comment."""
         headings = (self.starts[line.number - 1] for line in self.lines if line.level)
         times = (self.starts[self._line_at(s.start)] for s in stamps if s.start not in self.spans.boxed)
         return next(chain(headings, times), len(self.spans.text))
@@ -94,7 +95,9 @@ class _Lexer:
         banners = Ranges(t[:2] for t in spans.templates if t.start < lead_end and t.role is None)
         closings = Ranges(t[:2] for t in spans.templates if t.role in ("close-top", "collapse-top"))
         for index, line in enumerate(self.lines):
-            if line.kind is not Kind.TEXT or not (index in stamps or index in unsigned or "[[" in line.words):
+            if line.kind is not LineKind.TEXT or not (
+                index in stamps or index in unsigned or "[[" in line.words
+            ):
                 continue
             end = self.starts[index + 1] - 1
             start = end - len(line.words)
@@ -104,7 +107,7 @@ class _Lexer:
                 line.words = line.words[: signature.start - start] + self._afterthought(index, stamps[index])
 
     def _join_parted_signatures(self) -> None:
-        """A name with the time alone on the next line is one signature."""
+        """Join a name and the time alone on the next line into one signature."""
         for above, line in pairwise(self.lines):
             name, time = above.signature, line.signature
             if not (name and time) or name.time or time.author:
@@ -141,23 +144,23 @@ class _Lexer:
                 and not first.level
                 and first.words.lstrip().startswith("{")
             ):
-                first.kind, first.locked = Kind.FURNITURE, True
+                first.kind, first.locked = LineKind.FURNITURE, True
             for line in others:
                 line.locked = True
                 line.inside = not wraps_turns or self.starts[line.number - 1] in self.spans.quoted
                 syntax = line.words.strip() == "|" or line.words.lstrip().startswith(_TABLE_SYNTAX)
                 if syntax and not (line.inside or line.signature):
-                    line.kind = Kind.FURNITURE
+                    line.kind = LineKind.FURNITURE
 
     def _find_furniture(self, lead_end: int) -> list[int]:
-        """Returns the offsets of the notices that end closed discussions."""
+        """Mark the lines that are nobody's words. Returns the offsets of notices that end closed boxes."""
         signed = [line.signature.start for line in self.lines if line.signature]
         templates = {t.start: t for t in self.spans.templates}
         silent = {t.start: t.end for t in self.spans.templates if t.role not in _SPEAKING_ROLES}
         silent |= {start: end for start, end in self.spans.tables if start < lead_end}
         footers = []
         for index, line in enumerate(self.lines):
-            if line.kind is not Kind.TEXT or line.signature or line.inside:
+            if line.kind is not LineKind.TEXT or line.signature or line.inside:
                 continue
             content, end = line.words.lstrip(), self.starts[index + 1] - 1
             start = end - len(content)
@@ -165,13 +168,13 @@ class _Lexer:
             if role == "close-bottom" and start not in templates:
                 footers.append(end)
             if content.startswith("----") and not content.strip("-" + _SPACE):
-                line.kind = Kind.DIVIDER
+                line.kind = LineKind.DIVIDER
             elif content.startswith(";") and not line.prefix and ":" not in content.rstrip(":" + _SPACE):
-                line.kind = Kind.FURNITURE
+                line.kind = LineKind.FURNITURE
             elif role in _BOX_ROLES and start not in templates:
-                line.kind = Kind.DIVIDER
+                line.kind = LineKind.DIVIDER
             elif not line.prefix and _SCRAP.fullmatch(content):
-                line.kind = Kind.FURNITURE
+                line.kind = LineKind.FURNITURE
             elif content[:1] in "{<[_\x7f" and (not line.prefix or role in (*_BOX_ROLES, "furniture")):
                 stop = self._silent_until(start, silent)
                 if stop and bisect_right(signed, start) == bisect_right(signed, stop):
@@ -192,24 +195,24 @@ class _Lexer:
         return at
 
     def _mark_furniture(self, first: int, last: int, role: str | None) -> None:
-        kind = Kind.DIVIDER if role in ("close-top", "close-bottom") else Kind.FURNITURE
+        kind = LineKind.DIVIDER if role in ("close-top", "close-bottom") else LineKind.FURNITURE
         if _categories(self.language).fullmatch(self.masked[first]):
-            kind = Kind.INVISIBLE
+            kind = LineKind.INVISIBLE
         for line in self.lines[first : last + 1]:
             line.kind = kind
 
     def _find_listings(self) -> None:
-        """A `<pre>` alone on its line shows nothing itself, but the text within starts there."""
+        """Make text of a `<pre>` alone on its line: it shows nothing, but the text within starts there."""
         for line, below in pairwise(self.lines):
-            is_bare_tag = line.kind is Kind.FURNITURE and not line.inside and not line.words.strip(_SPACE)
-            if is_bare_tag and below.inside and below.kind is Kind.TEXT:
-                line.kind = Kind.TEXT
+            is_bare_tag = line.kind is LineKind.FURNITURE and not line.inside and not line.words.strip(_SPACE)
+            if is_bare_tag and below.inside and below.kind is LineKind.TEXT:
+                line.kind = LineKind.TEXT
 
     def _find_marks(self) -> None:
-        """Outdents, and markers that a space hides."""
+        """Find outdents, and markers that a space hides."""
         typed = _typed_outdent(self.language)
         for line in self.lines:
-            if line.kind is not Kind.TEXT or line.inside:
+            if line.kind is not LineKind.TEXT or line.inside:
                 continue
             if line.words[:1] in " \t\u200e" and not line.locked:
                 stray = _STRAY.match(line.rest)
@@ -225,7 +228,7 @@ class _Lexer:
                 near_start = template.start - self.starts[index] - self.lines[index].depth < 60
                 if near_start and template.start not in self.spans.quoted:
                     line = self.lines[index]
-                    line.outdent = line.kind is Kind.TEXT
+                    line.outdent = line.kind is LineKind.TEXT
                     line.words = line.words.replace(self.spans.text[template.start : template.end], "", 1)
 
 
@@ -238,10 +241,10 @@ def _opens_box(line: Line, below: Line) -> bool:
 def _first_reading(number: int, raw: str, masked: str) -> Line:
     if not raw or raw.isspace():
         # A no-break space makes a paragraph, not a blank line.
-        return Line(number, Kind.FURNITURE if raw.strip(_SPACE) else Kind.BLANK, "", raw)
+        return Line(number, LineKind.FURNITURE if raw.strip(_SPACE) else LineKind.BLANK, "", raw)
     words = masked.lstrip(MARKERS)
     depth = len(masked) - len(words)
-    line = Line(number, Kind.TEXT, raw[:depth], raw[depth:], words)
+    line = Line(number, LineKind.TEXT, raw[:depth], raw[depth:], words)
     if (
         masked[0] == HIDDEN
         and raw.startswith("<!--")
@@ -253,9 +256,9 @@ def _first_reading(number: int, raw: str, masked: str) -> Line:
         line.words, line.depth_markers, line.locked = masked[run.end() :], run[0].replace(";", ":"), True
     if not line.words.strip(_SPACE):
         if line.prefix:
-            line.kind = Kind.FURNITURE if line.rest.strip() else Kind.SPACER
+            line.kind = LineKind.FURNITURE if line.rest.strip() else LineKind.SPACER
         else:
-            line.kind = Kind.FURNITURE if re.match(r"\s*+<\w", raw) else Kind.INVISIBLE
+            line.kind = LineKind.FURNITURE if re.match(r"\s*+<\w", raw) else LineKind.INVISIBLE
     return line
 
 
@@ -276,7 +279,7 @@ def _wordless(language: Language) -> re.Pattern[str]:
 
 @cache
 def _typed_outdent(language: Language) -> re.Pattern[str]:
-    """Short words such as "reset" count only in brackets."""
+    """A pattern for outdents typed by hand. Short words such as "reset" count only in brackets."""
     every = any_of(tuple(sorted(language.typed_outdents, key=len, reverse=True)))
     long = any_of(tuple(word for word in language.typed_outdents if "dent" in word))
     arrow = r"(?P<arrow>[(\[]?(?:←|⬅|&larr;|<-++|&lt;-++)[)\]]?)"

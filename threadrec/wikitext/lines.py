@@ -6,7 +6,7 @@ from enum import Enum, auto
 from threadrec.wikitext.signatures import Signature
 
 
-class Kind(Enum):
+class LineKind(Enum):
     TEXT = auto()
     BLANK = auto()
     INVISIBLE = auto()
@@ -22,10 +22,10 @@ class Kind(Enum):
 
 @dataclass(slots=True)
 class Line:
-    """Treated as frozen once the page is read: an edit makes a copy."""
+    """One line of a page. It is treated as frozen once the page is read: an edit makes a copy."""
 
     number: int
-    kind: Kind
+    kind: LineKind
     markers: str
     rest: str
     """The line is `markers + rest`, with its carriage return if it has one."""

@@ -89,7 +89,7 @@ def has_words(markup: str) -> bool:
 
 
 def without_defaults(markup: str) -> str:
-    """Substituted templates leave `{{{name|default}}}` behind, which shows the default."""
+    """The text with each `{{{name|default}}}`, which substitution leaves behind, as its default."""
     for _ in range(_ROUNDS):
         if "{{{" not in markup:
             break

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import SectionNotFound
+from threadrec.text import title_key
 from threadrec.wikitext.bounds import Bounds, split_turns
-from threadrec.wikitext.language import Language, detect_language
+from threadrec.wikitext.detection import detect_language
+from threadrec.wikitext.language import Language
 from threadrec.wikitext.lexer import lex
-from threadrec.wikitext.lines import Kind, Line
+from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.plain import has_words, plain
 
 _LEAD = "top"  # MediaWiki's anchor for the start of a page
@@ -68,21 +70,21 @@ def read_sections(text: str, language: Language, wanted: str | None = None) -> l
 
 
 def newline_of(text: str) -> str:
-    """A carriage return ends lines only in a text that has no line feed."""
+    """What ends the text's lines: a carriage return only where there is no line feed."""
     return "\n" if "\n" in text else "\r"
 
 
 def _by_heading(lines: list[Line]) -> Iterator[list[Line]]:
     start = 0
     for index, line in enumerate(lines):
-        if line.kind is Kind.HEADING and index:
+        if line.kind is LineKind.HEADING and index:
             yield lines[start:index]
             start = index
     yield lines[start:]
 
 
 def _anchor(title: str, taken: Counter[str]) -> str:
-    """As in MediaWiki: `Title`, then `Title_2`."""
+    """A heading's anchor, as in MediaWiki: `Title`, then `Title_2`."""
     anchor = base = title.replace(" ", "_") or _LEAD
     while taken[anchor.lower()]:
         taken[base.lower()] += 1
@@ -92,10 +94,7 @@ def _anchor(title: str, taken: Counter[str]) -> str:
 
 
 def _is_called(wanted: str, *names: str) -> bool:
-    def folded(name: str) -> list[str]:
-        return name.removeprefix("#").replace("_", " ").casefold().split()
-
-    return folded(wanted) in map(folded, names)
+    return title_key(wanted.removeprefix("#")) in (title_key(name.removeprefix("#")) for name in names)
 
 
 def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
@@ -131,5 +130,5 @@ def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Languag
 
 
 def _says_something(line: Line) -> bool:
-    """The `|}` or `}}` below a signature moves with its turn, but the turn ends at the signature."""
+    """Whether a line has words or a signature. A `|}` below a signature does not end its turn."""
     return line.signature is not None or has_words(line.words)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from threadrec.wikitext.language import Language, Stamp
+from threadrec.wikitext.language import Language
 from threadrec.wikitext.plain import arguments, visible, without_defaults
 from threadrec.wikitext.spans import Spans, Template
+from threadrec.wikitext.timestamps import Stamp
 from threadrec.wikitext.users import user_link, user_name
 
 UNSIGNED_ROLES = ("unsigned", "unsigned-reversed")
@@ -129,7 +130,7 @@ def _name_in(link: re.Match[str]) -> str | None:
 
 
 def _supplied(text: str, language: Language, template: Template, stamps: Sequence[Stamp]) -> Signature:
-    """An unsigned template. People swap its arguments, so the one with a date in it is never the name."""
+    """The signature in an unsigned template. People swap its arguments, so a date is never the name."""
     given = arguments(text[template.start : template.end])
     own = next((stamp for stamp in stamps if template.start < stamp.start <= template.end + 3), None)
     fields = [given.get(key, "") for key in ("user", "1", "2")]
@@ -143,7 +144,7 @@ def _supplied(text: str, language: Language, template: Template, stamps: Sequenc
 
 
 def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
-    """A substituted unsigned template, or a name after the last sentence as `~~~` leaves it."""
+    """A signature with no time: a substituted unsigned template, or the name that `~~~` leaves."""
     text, reach = spans.text, max(start, end - _REACH)
     links = [
         link for link in user_link(language).finditer(text, reach, end) if link.start() not in spans.quoted
@@ -193,7 +194,7 @@ def _is_glued(text: str, at: int, tail: str) -> bool:
 
 
 def _lead_in(text: str, reach: int, at: int) -> int:
-    """Back over the dashes and styling that open a signature."""
+    """Where the dashes and styling that open a signature start."""
     while at > reach:
         if text[at - 1] in _LEAD_IN or text.startswith("([[", at - 1):
             at -= 1

@@ -180,7 +180,7 @@ def _literal(code: str) -> str:
 
 
 def _patterns(codes: list[str], fields: dict[str, str]) -> Iterator[str]:
-    """Spaces, commas and full stops are optional, since people retype times and formats change."""
+    """Patterns for a format. Spaces, commas and stops are optional, since people retype times."""
     for code in codes:
         if code in fields:
             yield fields[code]

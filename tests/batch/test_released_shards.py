@@ -1,0 +1,16 @@
+import os
+import shutil
+from pathlib import Path
+
+from support.invented import run
+
+
+def test_a_shard_folder_of_the_first_release_is_kept(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("shards-1"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    os.utime("page.wiki", ns=(0, 0))
+    rows = Path("rows/00001-000001.jsonl").read_bytes()
+    done = run("export", "--shards", "rows", "page.wiki")
+    assert done.exit_code == 0
+    assert done.stderr == "kept 1 shard from an earlier run\n1 page, 1 thread, 3 turns\n"
+    assert Path("rows/00001-000001.jsonl").read_bytes() == rows

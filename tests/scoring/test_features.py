@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import pytest
+from support.forum import thread_of
+
+from threadrec.discussion import Turn
+from threadrec.scoring.arrays import FEATURE_STEPS
+from threadrec.scoring.features.wording import KINDS
+from threadrec.scoring.model import load_model
+from threadrec.scoring.vocabulary.tokeniser import Words, hashes, split
+
+
+def feature(thread, name, turn, parent):
+    reading = load_model().scorer().score([thread])[0].last
+    return reading.table.values[reading.row(turn, parent), reading.table.names.index(name)] / FEATURE_STEPS
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("No, that's WRONG?", "no that s wrong ?"),
+        ("“Größe” — ÉTÉ\u200e", '" größe " été'),
+        ("渡轮停航？ok", "渡轮 轮停 停航 ? ok"),
+        ("Cafe\u0301 caf\u00e9", "caf\u00e9 caf\u00e9"),
+        ("ไทย", "ไท ทย"),
+        ("किताब", "किताब"),
+    ],
+)
+def test_words(text, words):
+    assert split(text) == words.encode().split()
+
+
+def test_words_know_their_turn_their_stem_and_whether_they_are_quoted():
+    turns = [
+        Turn(id="a", text='maps "map'),
+        Turn(id="b", text=""),
+        Turn(id="c", text="timetable on timetabling"),
+    ]
+    words = Words.of([*turns[:2], replace(turns[2], quotations=("on",))])
+    assert words.hash.tolist() == hashes(b"maps map timetable on timetabling".split()).tolist()
+    assert len(set(words.hash.tolist())) == 5
+    assert (words.stem[0], words.stem[2]) == (words.stem[1], words.stem[4])
+    assert words.turn.tolist() == [0, 0, 2, 2, 2]
+    assert words.quoted.tolist() == [False, True, False, True, False]
+
+
+def test_every_listed_word_counts_for_its_kind():
+    listed = [(kind, word) for kind, words in KINDS.items() for word in words.split()]
+    threads = [thread_of(("A", "Ferry"), ("B", word)) for _, word in listed]
+    for (kind, word), scores in zip(listed, load_model().scorer().score(threads), strict=True):
+        table = scores.last.table
+        assert table.values[-1, table.names.index(f"wording.opens with {kind}")] == FEATURE_STEPS, word
+
+
+@pytest.mark.parametrize(
+    ("author", "text", "named"),
+    [
+        ("Corvid Tam", "Tam, look again.", True),
+        ("HarbourPilot", "HP: look again.", True),
+        ("Dunlin42", "dunlin, look again.", True),
+        ("|Skerry-", "skerry: look again.", True),
+        ("Theodora", "The map is wrong.", False),
+        ("The Ferryman", "The map is wrong.", False),
+    ],
+)
+def test_short_forms_of_names(author, text, named):
+    assert feature(thread_of((author, "Ferry"), ("Bo", text)), "names.addressed", 1, 0) == named
+
+
+def test_a_candidate_is_open_until_a_shallower_turn_follows():
+    thread = thread_of(*(("A", "x", depth) for depth in (0, 1, 2, 1, 2, 0)))
+    assert [feature(thread, "indentation.open", 5, parent) for parent in range(5)] == [1, 0, 0, 1, 1]
+
+
+def test_a_word_is_credited_to_the_turn_that_brought_it_in():
+    thread = thread_of(("A", "harbour"), ("B", "slipway"), ("C", "slipway"), ("D", "slipway"))
+    assert [feature(thread, "similarity.introduced", 3, parent) > 0 for parent in range(3)] == [
+        False,
+        True,
+        False,
+    ]
+    assert [feature(thread, "similarity.last_there", 3, parent) > 0 for parent in range(3)] == [
+        False,
+        False,
+        True,
+    ]

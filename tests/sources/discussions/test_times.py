@@ -1,0 +1,73 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from threadrec.errors import ThreadrecError
+from threadrec.sources.discussions.times import parse_times
+
+
+def parse(*values):
+    return parse_times(values, [f"file:{line}" for line in range(1, len(values) + 1)])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "2019-06-04T09:00:00Z",
+        "2019-06-04 09:00",
+        "2019-06-04T11:00:00+02:00",
+        "2019-06-04 11:00 UTC+2",
+        "2019-06-04 09:00:00 UTC",
+        "2019/06/04 9:00",
+        "04.06.2019 09:00",
+        "4.6.19 9:00",
+        "June 4, 2019 9:00\u202fAM",
+        "4-Jun-19 09:00",
+        "Tue, 04 Jun 2019 04:00:00 -0500",
+        "09:00, 4 June 2019 (UTC)",
+        "20190604090000",
+        "1559638800",
+        "1559638800000",
+        "1559638800.000000",
+        "43620.375",
+        "43620,375",
+    ],
+)
+def test_spellings_of_one_time(value):
+    assert parse(value) == [datetime(2019, 6, 4, 9, tzinfo=UTC)]
+
+
+def test_one_clear_date_settles_the_order_for_its_column():
+    assert parse("04/06/2019 09:00", "25/06/2019 09:00")[0].month == 6
+    assert parse("04/06/2019 9:00 PM", "6/25/19 09:00")[0] == datetime(2019, 4, 6, 21, tzinfo=UTC)
+
+
+def test_missing_times():
+    assert parse(None, "", " ", "NaT", "N/A") == [None] * 5
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["", "04/06/2019 09:00"], "file:2: 04/06/2019 could be day/month or month/day"),
+        (["25/06/2019", "06/25/2019"], "file:2: cannot read"),
+        *[
+            ([value], "file:1: cannot read the time")
+            for value in [
+                "12:18",
+                "4 June",
+                "June 2019",
+                "yesterday",
+                "2019-02-30",
+                "2019-06-04 09:00 CST",
+                "24-06-2019 25:00",
+                "0001-01-01T00:00+05:00",
+                "7",
+                "9" * 500,
+            ]
+        ],
+    ],
+)
+def test_a_time_is_never_guessed(values, message):
+    with pytest.raises(ThreadrecError, match=message):
+        parse(*values)

@@ -1,0 +1,113 @@
+import codecs
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from support.scripted import PAGES, gold_in, signed, write_gold
+
+from threadrec.errors import ThreadrecError
+from threadrec.sources.gold.load import load_gold
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+# The second comment of the labels is two turns: its first part is signed with a time alone.
+SPLIT = """== One ==
+first <Ada 09:00>
+:second 09:10, 4 June 2019 (UTC)
+::third <Cy 09:20>
+:::fourth <Di 09:30>
+"""
+
+
+def test_lines_become_turns(tmp_path):
+    gold = gold_in(tmp_path)
+    assert [(each.group, each.parents) for each in gold.labelled] == [
+        ("A", ((), (0,), (1,), (0,))),
+        ("B", ((), (0,), (0, 1), (2,))),
+        ("B", ((), (None,))),
+    ]
+    assert gold.missed == ()
+
+
+def test_a_range_of_two_turns_is_scored_where_the_tree_leaves_it(tmp_path):
+    (thread,) = gold_in(tmp_path, {"A": SPLIT}, [("A", {2: None, (3, 4): [2], 5: [4]})]).threads
+    split, reply = thread.links
+    assert [split.is_right([None, *parents, 2]) for parents in ((0, 1), (None, 1), (None, 0))] == [
+        True,
+        False,
+        True,
+    ]
+    assert [reply.is_right([None, 0, 1, parent]) for parent in (0, 1, 2)] == [False, True, True]
+    assert thread.labelled.parents == ((), (0,), (), (2, 1))
+
+
+def test_a_quoted_signature_is_missed_and_cannot_be_a_parent(tmp_path):
+    page = "== One ==\nfirst <Ada 09:00>\n:<blockquote>old <Bo 08:00></blockquote>\n:reply <Cy 09:20>\n"
+    gold = gold_in(tmp_path, {"A": page}, [("A", {2: None, 3: [2], 4: [3]})])
+    assert [(missed.line, missed.group) for missed in gold.missed] == [(3, "A")]
+    assert [link.parents for link in gold.threads[0].links] == [((),)]
+    assert gold.labelled[0].parents == ((), ())
+
+
+def test_pages_and_labels_may_be_saved_in_any_form(tmp_path):
+    expected = gold_in(tmp_path).labelled
+    (tmp_path / "A.wiki").write_bytes(signed(PAGES["A"]).rstrip().replace("\n", "\r\n").encode("utf-16"))
+    labels = (tmp_path / "labels.jsonl").read_bytes().replace(b"\n", b"\r\n\r\n")
+    (tmp_path / "packed").write_bytes(gzip.compress(codecs.BOM_UTF8 + labels))
+    assert load_gold(tmp_path / "packed").labelled == expected
+
+
+@pytest.mark.parametrize(
+    ("comments", "message"),
+    [
+        ({2: [4], 3: [2], 4: [3]}, "turn 2: its parents form a cycle: 2 -> 4 -> 3 -> 2"),
+        ({2: None, 3: [3]}, "turn 3: its parents form a cycle: 3 -> 3"),
+        ({2: None, 3: [2, 9]}, "turn 3: unknown parent 9"),
+        ({2: None, 3: [4], 4: [2]}, "turn 3: its parent 4 comes later"),
+        ({2: None, 6: [2]}, "turn 6: past the end of A.wiki, whose last line is 5"),
+        ({3: None, (2, 4): [3]}, "turn 4: overlaps the comment that ends at line 3"),
+        ({3: None, (2, 3): None}, "turn 3: appears twice"),
+        ({(4, 3): None}, 'turn 3: "first_line" is 4'),
+        ({2: None, 3: [2.5]}, 'turn 3: "parents" must be a whole number, not 2.5'),
+        ({0: None}, 'comment 1 needs a "last_line"'),
+    ],
+)
+def test_bad_labels_name_the_file_line_and_turn(tmp_path, comments, message):
+    path = write_gold(tmp_path, labels=[("B", {7: None, 8: [7]}), ("A", comments)])
+    with pytest.raises(ThreadrecError) as caught:
+        load_gold(path)
+    assert str(caught.value).startswith(f"{path}:2: {message}")
+
+
+def test_line_numbers_may_be_text_or_have_a_point(tmp_path):
+    gold = gold_in(tmp_path, labels=[("A", {2.0: None, "3": ["2"], 4: [3.0]})])
+    assert gold.labelled[0].parents == ((), (0,), (1,), ())
+
+
+def test_a_page_is_found_under_its_exact_name_and_its_article_is_normalised(tmp_path):
+    name = "Zoe\u0308\xa0M"
+    assert gold_in(tmp_path, {name: PAGES["A"]}, [(name, {2: None, 3: [2]})]).labelled[0].group == "Zoë M"
+
+
+def test_a_missing_page_names_the_label_that_wants_it(tmp_path):
+    with pytest.raises(ThreadrecError, match=r"labels.jsonl:1: .*C.wiki: No such file"):
+        gold_in(tmp_path, labels=[("C", {2: None})])
+
+
+def test_a_discussion_scores_all_but_first_and_unlabelled_turns(tmp_path):
+    turns = [{"text": "a", "parents": [None]}, {"text": "b"}, {"text": "c", "parents": ["2", None]}]
+    (tmp_path / "d.jsonl").write_text(json.dumps({"turns": turns}) + "\n" + json.dumps({"turns": turns[:2]}))
+    (thread,) = load_gold(tmp_path / "d.jsonl").threads
+    assert [(link.turn, link.parents) for link in thread.links] == [(2, ((1,), (None,)))]
+
+
+def test_trusted_wikitext_gives_its_written_parents(tmp_path):
+    (tmp_path / "Talk_Tram_Archive_2.wiki").write_text(signed(PAGES["A"]))
+    (labelled,) = load_gold(tmp_path).labelled
+    assert (labelled.group, labelled.parents) == ("Tram", ((None,), (0,), (0,), (2,)))
+
+
+def test_the_reader_finds_every_turn_of_the_sample():
+    gold = load_gold(SAMPLES / "gold" / "labels.jsonl")
+    labels = (SAMPLES / "gold" / "labels.jsonl").read_text().count('"parents"')
+    assert (sum(len(thread.links) for thread in gold.threads), gold.missed) == (labels, ())

@@ -1,0 +1,56 @@
+import pytest
+from support.inputs import open_page
+from support.invented import CLEAN, dump, run
+
+from threadrec.errors import ThreadrecError
+from threadrec.sources.formats import InputKind
+from threadrec.sources.inputs import find_sources
+
+TABLE = "id,author,text,parent\n1,Ada,When did it close?,\n2,Bo,In 1961.,1\n3,Ada,Thanks.,2\n"
+
+
+def test_a_folder_stands_for_its_wiki_files_in_order(tmp_path):
+    for name in ("b.wiki", "a.WIKI", "notes.txt", "._a.wiki"):
+        (tmp_path / name).touch()
+    (tmp_path / "folder.wiki").mkdir()
+    first, second = str(tmp_path / "a.WIKI"), str(tmp_path / "b.wiki")
+    assert [source.name for source in find_sources([str(tmp_path), second])] == [first, second]
+    assert "no *.wiki files" in find_sources([str(tmp_path / "folder.wiki")])[0].problem
+
+
+def test_with_a_wiki_an_argument_is_a_title_even_if_a_folder_has_that_name(tmp_path):
+    (source,) = find_sources([str(tmp_path)], wiki="wiki.example")
+    assert (source.name, source.remote) == (str(tmp_path), True)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "kind"),
+    [
+        ("export.wiki", b'<?xml version="1.0"?>\n' + dump([]), InputKind.DUMP),
+        ("export", dump([]).decode().encode("utf-16"), InputKind.DUMP),
+        ("enwiki-pages1.xml-p1p41242.bz2", b"junk", InputKind.DUMP),
+        ("threads", b'{"turns": []}', InputKind.DISCUSSIONS),
+        ("forum.csv", b"author,text", InputKind.DISCUSSIONS),
+        ("page.txt", CLEAN.encode(), InputKind.PAGE),
+        ("page.xml", b'<?xml version="1.0"?><!DOCTYPE html>', InputKind.PAGE),
+    ],
+)
+def test_content_decides_the_kind_before_the_name(tmp_path, name, data, kind):
+    (tmp_path / name).write_bytes(data)
+    assert find_sources([str(tmp_path / name)])[0].kind is kind
+
+
+@pytest.mark.parametrize(("data", "advice"), [(dump([]), "XML dump"), (b'{"turns": []}', "flat discussions")])
+def test_what_is_no_page_gets_advice(tmp_path, data, advice):
+    (tmp_path / "page").write_bytes(data)
+    with pytest.raises(ThreadrecError, match=f"page: .*{advice}"):
+        open_page(tmp_path / "page")
+
+
+def test_every_command_takes_a_table_named_wiki_for_a_table(tmp_path):
+    (file := tmp_path / "d.wiki").write_text(TABLE)
+    assert "1 thread, 3 turns" in run("export", file).stderr
+    assert "2 turns, 1 thread" in run("evaluate", file).stdout
+    assert "2 labelled turns" in run("train", "--out", tmp_path / "m", file).stderr
+    for command in ("fix-indent", "review"):
+        assert "flat discussions" in run(command, file).stderr

@@ -1,0 +1,340 @@
+import os
+import pty
+import select
+import subprocess
+import sys
+
+import pytest
+from support.mediawiki.pages import BROKEN, MENDED, MISPLACED, signed
+from support.mediawiki.proxy import proxy
+
+from threadrec import fix_indent
+from threadrec.indent.summary import edit_summary
+from threadrec.sources.pages import Page
+from threadrec.sources.wiki.address import Address
+from threadrec.sources.wiki.bot_policy import excludes_bot, is_archive
+from threadrec.sources.wiki.client import Client, LoginError
+from threadrec.wikitext.language import load_language
+
+
+@pytest.fixture
+def save(cli, wiki):
+    def run(*arguments, answer="", **environment):
+        env = os.environ | wiki.credentials | environment
+        done = cli("fix-indent", "--save", "--throttle", "0", *arguments, stdin=answer.encode(), env=env)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in done.stderr
+        for password in filter(None, (env["THREADREC_PASSWORD"], wiki.credentials["THREADREC_PASSWORD"])):
+            assert password not in done.stdout + done.stderr
+        return done
+
+    return run
+
+
+def edits(seen):
+    return [request for request in seen if request.parameters.get("action") == "edit"]
+
+
+def test_a_page_is_fetched_repaired_and_saved(wiki, save, title):
+    wiki.put(title, BROKEN)
+    base = wiki.history(title)[0]["revid"]
+    with proxy(wiki) as (url, seen):
+        done = save(f"{url}/wiki/{title}#Dates", "--summary", "trial", answer="y\n")
+    assert done.returncode == 0
+    assert "\n-\n" in done.stdout
+    assert "[y/N]" in done.stderr
+    newest = wiki.history(title)[0]
+    assert (newest["content"], newest["user"], newest["minor"]) == (MENDED, "Tidybot", True)
+    assert newest["comment"] == "/* Dates */ Repair indentation with threadrec: list-gap (1); trial"
+    (edit,) = edits(seen)
+    assert {"baserevid": str(base), "nocreate": "1", "assert": "user"}.items() <= edit.parameters.items()
+    password = wiki.credentials["THREADREC_PASSWORD"]
+    assert [(r.method, "?" in r.path) for r in seen if password in str(r)] == [("POST", False)]
+    assert "nothing to save" in save(wiki.url(title), "--yes").stderr
+    assert len(wiki.history(title)) == 2
+
+
+def test_the_summary_links_to_a_section_by_its_own_name_and_only_if_no_other_changed():
+    def summary(text, **options):
+        return edit_summary(fix_indent(text, select=["list-gap"], **options), None)
+
+    twice = f"{BROKEN}\n{BROKEN}"
+    assert summary(BROKEN).startswith("/* Dates */ Repair")
+    assert summary(twice, section="dates_2").startswith("/* Dates 2 */ Repair")
+    assert summary(twice) == "Repair indentation with threadrec: list-gap (2)"
+
+
+@pytest.mark.parametrize(("answer", "status"), [("n\n", 0), ("\n", 0), ("", 2)])
+def test_only_a_yes_saves(wiki, save, title, answer, status):
+    assert save(wiki.put(title, BROKEN), "--select", "list-gap", answer=answer).returncode == status
+    assert wiki.text(title) == BROKEN
+
+
+@pytest.mark.parametrize("moment", ["onlypst", "baserevid"], ids=["before the last check", "during the save"])
+def test_a_conflicting_edit_is_kept_and_repaired_too(wiki, save, title, moment):
+    wiki.put(title, BROKEN)
+    theirs = BROKEN.replace("\n\n", signed("x\n::Or 1963. ~C30\n\nx")[1:-1])
+
+    def interfere(request):
+        if request.method == "POST" and moment in request.parameters and len(wiki.history(title)) == 1:
+            wiki.put(title, theirs)
+
+    with proxy(wiki, interfere) as (url, _):
+        done = save("--wiki", url, title, "--yes")
+    assert done.returncode == 0
+    assert "working it out again" in done.stderr
+    assert [revision["content"] for revision in wiki.history(title)] == [
+        theirs.replace("\n\n", "\n"),
+        theirs,
+        BROKEN,
+    ]
+
+
+def test_a_page_that_keeps_changing_is_given_up(wiki, save, title):
+    wiki.put(title, BROKEN)
+
+    def interfere(request):
+        if request.method == "POST" and "onlypst" in request.parameters:
+            wiki.put(title, "More.\n" + wiki.text(title))
+
+    with proxy(wiki, interfere) as (url, seen):
+        done = save("--wiki", url, title, "--yes")
+    assert (done.returncode, edits(seen)) == (2, [])
+    assert "changed 3 times" in done.stderr
+
+
+def test_a_page_deleted_meanwhile_stays_deleted(wiki, save, title):
+    wiki.put(title, BROKEN)
+
+    def interfere(request):
+        if "baserevid" in request.parameters:
+            wiki.change("delete", title=title)
+
+    with proxy(wiki, interfere) as (url, _):
+        assert save("--wiki", url, title, "--yes").returncode == 2
+    assert wiki.history(title) == []
+
+
+def test_a_wrong_password_is_tried_once_and_loses_nothing(wiki, save, title):
+    wiki.put(title, BROKEN)
+    wiki.put(f"{title} b", BROKEN)
+    with proxy(wiki) as (url, seen):
+        done = save("--wiki", url, title, f"{title} b", "--yes", THREADREC_PASSWORD="a" * 32)
+    assert (done.returncode, edits(seen), wiki.text(title)) == (2, [], BROKEN)
+    assert "could not log in as Tidybot@threadrec" in done.stderr
+    assert sum("lgpassword" in request.parameters for request in seen) == 1
+
+
+def test_without_a_password_nothing_is_saved_anonymously(wiki, save, title):
+    done = save(wiki.put(title, BROKEN), "--yes", THREADREC_PASSWORD="")
+    assert (done.returncode, wiki.text(title)) == (2, BROKEN)
+    assert "THREADREC_PASSWORD" in done.stderr
+
+
+def test_a_protected_page_costs_only_itself(wiki, save, title):
+    urls = wiki.put(title, BROKEN), wiki.put(f"{title} b", BROKEN)
+    wiki.change("protect", title=title, protections="edit=sysop")
+    done = save(*urls, "--yes")
+    assert (done.returncode, wiki.text(title), wiki.text(f"{title} b")) == (2, BROKEN, MENDED)
+    assert "protected" in done.stderr
+
+
+def test_an_old_revision_is_never_saved(wiki, save, title):
+    url = wiki.put(title, BROKEN)
+    wiki.put(title, BROKEN + "\nLater.")
+    done = save(f"{url}?oldid={wiki.history(title)[1]['revid']}", "--yes")
+    assert (done.returncode, len(wiki.history(title))) == (2, 2)
+    assert "an old revision" in done.stderr
+
+
+def test_a_save_that_would_change_words_is_refused(wiki, save, title):
+    wiki.put(title, BROKEN + "\n{{subst:Made later}}")
+    wiki.put("Template:Made later", "New words")
+    done = save(wiki.url(title), "--yes")
+    assert (done.returncode, len(wiki.history(title))) == (2, 1)
+    assert "would also expand" in done.stderr
+
+
+def test_a_lost_session_is_renewed(wiki, save, title):
+    wiki.put(title, BROKEN)
+    refusals = [(200, {}, b'{"error": {"code": "assertuserfailed", "info": "Logged out."}}')]
+    with proxy(wiki, lambda r: "baserevid" in r.parameters and refusals and refusals.pop()) as (url, _):
+        assert save("--wiki", url, title, "--yes").returncode == 0
+    assert (refusals, wiki.text(title)) == ([], MENDED)
+
+
+def test_saves_are_throttled(wiki, save, title):
+    wiki.put(title, BROKEN)
+    wiki.put(f"{title} b", BROKEN)
+    with proxy(wiki) as (url, seen):
+        save("--wiki", url, title, f"{title} b", "--yes", "--throttle", "1.5")
+    first, second = edits(seen)
+    assert second.time - first.time >= 1.5
+
+
+def test_unattended_saves_move_replies_only_when_told_by_name(wiki, save, title):
+    url = wiki.put(title, MISPLACED)
+    assert save(url, "--yes", "--min-confidence", "0").returncode == 0
+    assert wiki.text(title) == MISPLACED
+    save(url, "--yes", "--min-confidence", "0", "--select", "wrong-parent")
+    newest = wiki.history(title)[0]
+    assert (newest["content"], newest["minor"]) == (MISPLACED.replace(":{{ping", "::{{ping"), False)
+    assert "wrong-parent (1)" in newest["comment"]
+
+
+def test_unattended_saves_skip_what_bots_should(wiki, save, title):
+    pages = {
+        f"{title}/Archive 1": BROKEN,
+        "User talk:Brackenfen": BROKEN,
+        title: "{{bots|deny=Tidybot}}\n" + BROKEN,
+    }
+    urls = [wiki.put(*page) for page in pages.items()]
+    done = save(*urls, "--yes")
+    assert (done.returncode, done.stderr.count("skipped")) == (0, 3)
+    assert {name: wiki.text(name) for name in pages} == pages
+    save(*urls, "--yes", "--include-archives", "--include-user-talk")
+    assert [wiki.text(name) for name in pages] == [MENDED, MENDED, pages[title]]
+
+
+def test_an_article_is_saved_only_by_someone_who_was_warned(wiki, save):
+    article = "A ferry has:\n# a hull\n\n# a ramp"
+    url = wiki.put("Ferry", article)
+    done = save(url, "--yes")
+    assert (done.returncode, wiki.text("Ferry")) == (0, article)
+    assert "skipped: no comment is signed" in done.stderr
+    assert f"warning: {url}: no comment is signed" in save(url, answer="n\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "excluded"),
+    [
+        ("{{nobots}}", True),
+        ("''{{ Template:NoBots <!-- keep -->}}", True),
+        ("{{bots|allow=none}}", True),
+        ("{{bots|allow=Otherbot}}", True),
+        ("{{bots|deny=all}}", True),
+        ("{{bots| deny = Otherbot, tidy_bot }}", True),
+        ("{{bots|deny=threadrec}}", True),
+        ("{{bots}}{{banner|{{nobots}}}}", True),
+        ("{{bots}}", False),
+        ("{{bots|allow=all}}", False),
+        ("{{bots|allow=Otherbot,Tidy bot}}", False),
+        ("{{bots|deny=none}}", False),
+        ("{{bots|deny=Tidy bot 2}}", False),
+        ("<!-- {{nobots}} --><nowiki>{{nobots}}</nowiki>{{tl|nobots}}", False),
+    ],
+)
+def test_exclusion_templates(text, excluded):
+    assert excludes_bot(Page(name="", text=text, language=load_language("en")), "Tidy bot") is excluded
+
+
+@pytest.mark.parametrize(
+    ("code", "title", "text", "archive"),
+    [
+        ("en", "Project:Noticeboard/IncidentArchive12", "", True),
+        ("en", "Talk:Ferry/2019", "{{Talk archive}}", True),
+        ("de", "Diskussion:Fähre/Archiv/1", "", True),
+        ("en", "Talk:Internet Archive", "{{archives}}{{archive top}}", False),
+    ],
+)
+def test_archives(code, title, text, archive):
+    assert is_archive(Page(name="", title=title, text=text, language=load_language(code))) is archive
+
+
+def test_the_password_does_not_follow_a_redirect(wiki, save, title):
+    wiki.put(title, BROKEN)
+    with proxy(wiki) as (elsewhere, seen_elsewhere):
+        for moves in (lambda request: "lgpassword" in request.parameters, lambda request: True):
+
+            def redirect(request, moves=moves):
+                return moves(request) and (307, {"Location": elsewhere + request.path}, b"")
+
+            with proxy(wiki, redirect) as (url, _):
+                done = save("--wiki", url, title, "--yes")
+            assert done.returncode == 2
+            assert elsewhere in done.stderr
+    assert not any("lgpassword" in request.parameters for request in seen_elsewhere)
+
+
+def test_the_password_goes_to_one_wiki_a_run(wiki, save, title):
+    url = wiki.put(title, BROKEN)
+    wiki.put(f"{title} b", BROKEN)
+    with proxy(wiki) as (other, seen):
+        stranger = f"{other}/wiki/{title} b"
+        done = save(stranger, url, "--yes")
+        assert (done.returncode, wiki.text(title)) == (2, BROKEN)
+        assert "several wikis" in done.stderr
+        done = save(url, stranger, "--yes", THREADREC_LOGIN_WIKI=wiki.server)
+        assert (done.returncode, wiki.text(title)) == (2, MENDED)
+        assert "names another wiki" in save(stranger, "--yes", THREADREC_LOGIN_WIKI=wiki.server).stderr
+    assert not any("lgpassword" in request.parameters for request in seen)
+
+
+def test_saving_logs_in_to_a_wiki_that_is_closed_to_visitors(installation, save):
+    with installation.serve("$wgGroupPermissions['*']['read'] = false;") as closed:
+        assert save(closed.put("Talk:Ferry", BROKEN), "--yes").returncode == 0
+        assert closed.text("Talk:Ferry") == MENDED
+
+
+@pytest.mark.parametrize(
+    ("given", "api", "refusal"),
+    [
+        ("http://wiki.example", "http://wiki.example", "only over HTTPS"),
+        ("http://127.0.0.1.wiki.example", "http://127.0.0.1.wiki.example", "only over HTTPS"),
+        ("https://wiki.example", "http://wiki.example", "only to the wiki that you name"),
+        ("https://wiki.example", "https://other.example", "only to the wiki that you name"),
+        ("http://wiki.example", "https://wiki.example", None),
+        ("http://[::1]:8080", "http://[::1]:8080", None),
+    ],
+)
+def test_where_a_password_may_go(given, api, refusal):
+    """The check makes no request, so these hosts are never contacted."""
+    check = Client(f"{api}/w/api.php", Address.parse(given)).check_safe_for_password
+    if refusal is None:
+        assert check() is None
+    else:
+        with pytest.raises(LoginError, match=refusal):
+            check()
+
+
+def test_a_terminal_is_asked_for_the_password_and_does_not_show_it(wiki, title):
+    command = [sys.executable, "-m", "threadrec", "fix-indent", "--save", "--select", "list-gap"]
+    username, password = wiki.credentials.values()
+    ours, theirs = pty.openpty()
+    terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    process = subprocess.Popen([*command, wiki.put(title, BROKEN)], start_new_session=True, **terminal)
+    shown = ""
+    try:
+        for prompt, answer in {
+            "[y/N]": "y",
+            "User name": username,
+            "Bot password": password,
+            "saved as": "",
+        }.items():
+            while prompt not in shown:
+                assert select.select([ours], [], [], 60)[0], shown
+                shown += os.read(ours, 4096).decode()
+            os.write(ours, f"{answer}\n".encode())
+        assert process.wait(60) == 0
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+    assert password not in shown
+    assert wiki.text(title) == MENDED
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--save", "page.wiki"], b"use --in-place"),
+        (["--save", "--yes", "--accept", "t1", "http://127.0.0.1:1/wiki/A"], b"--select names wrong-parent"),
+        (["--yes", "page.wiki"], b"--yes needs --save"),
+        (["--throttle", "0", "page.wiki"], b"--throttle needs --save"),
+        (["--save", "--check", "page.wiki"], b"--check"),
+    ],
+)
+def test_misuse(cli, arguments, message):
+    done = cli("fix-indent", *arguments)
+    assert done.returncode == 2
+    assert message in done.stderr

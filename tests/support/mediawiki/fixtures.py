@@ -1,0 +1,27 @@
+import pytest
+from support.mediawiki import server
+
+
+@pytest.fixture(scope="session")
+def installation(tmp_path_factory):
+    if reason := server.missing():
+        pytest.skip(reason)
+    return server.Installation(tmp_path_factory.mktemp("mediawiki"))
+
+
+@pytest.fixture(scope="session")
+def wiki(installation):
+    with installation.serve() as running:
+        yield running
+
+
+@pytest.fixture
+def title(request):
+    """A talk page that no other test uses."""
+    return f"Talk:Ferry {abs(hash(request.node.nodeid))}"
+
+
+@pytest.fixture(autouse=True)
+def no_real_credentials(monkeypatch):
+    for name in ("THREADREC_USERNAME", "THREADREC_PASSWORD", "THREADREC_LOGIN_WIKI"):
+        monkeypatch.delenv(name, raising=False)

@@ -1,0 +1,161 @@
+import json
+import tomllib
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from unicodedata import normalize
+
+import pytest
+
+from threadrec import fix_indent
+from threadrec.errors import ThreadrecError
+from threadrec.wikitext.detection import check_readable, detect_language
+from threadrec.wikitext.language import language_codes, load_language, site_language
+from threadrec.wikitext.reader import read_threads
+
+CASES = list(map(json.loads, Path(__file__).with_name("signatures.jsonl").read_text("utf-8").splitlines()))
+ENGLISH = "[[User:Ada|Ada]] 09:00, 4 June 2019 (UTC)"
+GERMAN = "[[Benutzerin:Ada|Ada]] 09:00, 4. Jun. 2019 (CEST)"
+ESTONIAN = "[[Kasutaja:Ada|Ada]] 4. juuni 2019, kell 09:00 (EEST)"
+
+
+def page(*signatures):
+    return "== A ==\n" + "".join(f"Words. {signature}\n" for signature in signatures)
+
+
+def check(text, code):
+    language = load_language(code)
+    check_readable(text, language, read_threads(text, language))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_each_language_is_detected_and_read(case, form):
+    signature = normalize(form, case["signature"])
+    (thread,) = read_threads(f"== A ==\nOne. {signature}\n:Two. {signature}\n")
+    time = datetime.fromisoformat(case["timestamp"])
+    assert thread.language == case["lang"]
+    assert [(turn.author, turn.timestamp, turn.written_parent) for turn in thread.turns] == [
+        (case["author"], time, None),
+        (case["author"], time, 0),
+    ]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
+def test_markup_is_repaired_in_each_language(case):
+    def talk(gap, deepest):
+        return "== A ==\nOne. {0}\n:Two. {0}\n{1}::Three. {0}\n{2}Four. {0}\n".format(
+            case["signature"], gap, deepest
+        )
+
+    assert fix_indent(talk("\n", ":::::")).text == talk("", ":::")
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("", "en"),
+        ("Nobody signed this at 10:30 in 2019 (BBC).", "en"),
+        (page(*[ENGLISH] * 9, GERMAN), "en"),
+        (page(*[ENGLISH] * 6, *[GERMAN] * 3), "de"),
+        (page("[[User:Ada|Ada]] 09:00, 4 Mar 2005 (UTC)"), "en"),
+        (page("[[Utente:Ada|Ada]] 09:00, Mar 4, 2005 (UTC)"), "it"),
+        (page("[[User:Ada|Ada]] 09:00, 4. Okt. 2019 (CEST)"), "de"),
+        (page("Ada 09:00 4 jul 2012 (UTC)"), "es"),
+        (page("Ada 2015年3月20日 (五) 09:37 (UTC)"), "zh"),
+        (page("Ada 2015年3月20日 (金) 09:37 (UTC)"), "ja"),
+        (page(ESTONIAN), "en"),
+    ],
+)
+def test_detection(text, code):
+    assert detect_language(text).code == code
+
+
+def test_unknown_signatures_are_refused_with_an_example():
+    with pytest.raises(ThreadrecError, match=r"cannot read signatures such as '4\. juuni 2019, kell 09:00"):
+        check(page(ESTONIAN, ESTONIAN, ENGLISH), "en")
+
+
+@pytest.mark.parametrize(
+    "signature",
+    [
+        "[[使用者:Ada|Ada]]（[[使用者討論:Ada|議]]） 二〇一九年六月四日 （二） 〇九時〇〇分 (CST)",
+        "[[משתמש:Ada|Ada]] ([[שיחת משתמש:Ada|שיחה]]) 09:00, א' בסיוון ה'תשע\"ט (IDT)",
+    ],
+)
+def test_dates_in_letters_are_refused_too(signature):
+    with pytest.raises(ThreadrecError, match="cannot read signatures"):
+        check(page(signature, signature), "en")
+
+
+def test_the_wrong_language_gets_advice():
+    with pytest.raises(ThreadrecError, match="try --lang de"):
+        check(page(GERMAN), "fr")
+
+
+@pytest.mark.parametrize(
+    "text", ["", "It began at 10:30 on 4.6.2019 (CET).", page(ENGLISH, ENGLISH, ESTONIAN)]
+)
+def test_pages_that_are_unsigned_or_mostly_read_pass(text):
+    assert check(text, "en") is None
+
+
+@pytest.mark.parametrize("command", [["fix-indent", "--check"], ["export", "--format", "jsonl"]])
+def test_commands_never_call_an_unread_page_clean(cli, command):
+    done = cli(*command, "-", stdin=page(ESTONIAN, ESTONIAN).encode())
+    assert done.returncode == 2
+    assert b"cannot read signatures" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "role"),
+    [
+        ("en", " subst: Template:Reply_to\n", "ping"),
+        ("en", "OD", "outdent"),
+        ("en", "User:Od", None),
+        ("de", "Vorlage:Unsigniert", "unsigned"),
+        ("de", "outdent", "outdent"),
+        ("pl", "od", None),
+        ("pl", "-", "furniture"),
+    ],
+)
+def test_roles(code, name, role):
+    assert load_language(code).role(name) == role
+
+
+def test_codes_with_a_region_and_unknown_codes():
+    assert load_language("pt_BR") == load_language("pt")
+    with pytest.raises(ThreadrecError, match="the codes are ar, bn"):
+        load_language("../en")
+
+
+def test_only_english_wikipedia_is_taken_to_have_an_outdent_template():
+    assert [code for code in language_codes() if load_language(code).outdent_template] == ["en"]
+    assert site_language("en", {}, wikipedia=True).outdent_template == "od"
+    assert site_language("en", {}).outdent_template is None
+    assert site_language("aa", {}, wikipedia=True).outdent_template is None
+
+
+def test_a_site_adds_its_own_namespaces_and_zone():
+    language = site_language("aa", {2: ["Sailor"], -1: ["Deck"]}, zone="Asia/Kolkata")
+    text = page(
+        "[[Sailor:Ada|A]] 09:00, 4 June 2019 (IST)", "[[Deck:Contribs/Bo|B]] 09:30, 4 June 2019 (IST)"
+    )
+    (thread,) = read_threads(text, language)
+    assert thread.language == "aa"
+    assert [(turn.author, f"{turn.timestamp:%H:%M}") for turn in thread.turns] == [
+        ("Ada", "03:30"),
+        ("Bo", "04:00"),
+    ]
+
+
+@pytest.mark.parametrize("code", language_codes())
+def test_a_language_file_has_no_field_that_would_be_ignored(code):
+    def fields(code):
+        data = tomllib.loads((files("threadrec.wikitext") / "languages" / f"{code}.toml").read_text("utf-8"))
+        return {*data} | {
+            f"{table}.{key}" for table in data if isinstance(data[table], dict) for key in data[table]
+        }
+
+    assert fields(code) <= fields("en") | {"dates.zone_names", "dates.weekdays"}
+    assert len(load_language(code).dates.months) == 12

@@ -1,0 +1,1 @@
+"""Reviewing a repair in the browser."""

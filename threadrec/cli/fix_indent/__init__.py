@@ -1,0 +1,1 @@
+"""`threadrec fix-indent`."""

@@ -1,0 +1,1 @@
+"""Markers and blank lines: the markup rules, and rendering a tree as wikitext."""

@@ -1,0 +1,275 @@
+"""Render one section with new parents, read it back, and withdraw each edit that came out wrong."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from threadrec.indent.findings import Options
+from threadrec.indent.markup.depths import Place, choose_places
+from threadrec.indent.markup.numbering import Restart, numbers, restarts
+from threadrec.indent.markup.safety import fits_margin, is_text, why_fixed, why_hung_from, why_not_indented
+from threadrec.indent.markup.writer import Fault, Writer
+from threadrec.wikitext.bounds import Bounds, split_turns
+from threadrec.wikitext.language import Language
+from threadrec.wikitext.lines import Line, LineKind
+
+_MAX_ROUNDS = 16
+_DEEPEST = 30  # where no outdent is possible
+_RENUMBERS = "that would renumber a list"
+_MISREAD = "the turns around it would read differently"
+
+
+@dataclass(frozen=True, slots=True)
+class RenderContext:
+    options: Options
+    language: Language
+    ends_page: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Rendering:
+    lines: list[Line]
+    turns: list[Bounds]
+    faults: list[Fault] = field(default_factory=list)
+    refused: dict[int, str] = field(default_factory=dict)
+    """The moves that were not made, and why."""
+
+
+def render(
+    lines: list[Line], turns: list[Bounds], moves: Mapping[int, int | None], context: RenderContext
+) -> Rendering:
+    """Make the moves and mend the markup. `lines` comes back as the same object if nothing changes."""
+    if not moves and not any(line.markers for line in lines):
+        return Rendering(lines, turns)
+    return _Renderer(lines, turns, moves, context).run()
+
+
+class _Renderer:
+    def __init__(
+        self, lines: list[Line], turns: list[Bounds], moves: Mapping[int, int | None], context: RenderContext
+    ):
+        self.lines, self.turns, self.context = lines, turns, context
+        self.moves = dict(moves)
+        self.refused: dict[int, str] = {}
+        self.held = (
+            {} if context.options.include_closed else {line.number: "" for line in lines if line.closed}
+        )
+        self.pinned: dict[int, str] = {}
+        for index, turn in enumerate(turns):
+            closed = lines[turn.first].number in self.held or lines[turn.last].number in self.held
+            unsafe = why_fixed(lines, turn) or why_hung_from(turns, index, moves)
+            if reason := "it is in a closed discussion" if closed else unsafe:
+                self.pinned[index] = reason
+            if index in moves and (reason := reason or turn.doubt or self._leaves_poll(index)):
+                self._refuse(index, reason)
+        self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
+        self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
+        self.between_items = self._between(self.restarts)
+
+    def _leaves_poll(self, turn: int) -> str | None:
+        """Why a move out of a numbered list is refused, if it is one: the next vote would count from 1."""
+        parent = self.moves[turn]
+        stays = parent is not None and self.turns[parent].markers.startswith("#")
+        in_poll = self.turns[turn].markers.startswith("#")
+        return "that would take it out of a numbered list" if in_poll and not stays else None
+
+    def _between(self, restarts: Iterable[Restart]) -> set[int]:
+        stretches = (self.lines[each.before + 1 : each.after + 1] for each in restarts if each.mendable)
+        return {line.number for stretch in stretches for line in stretch}
+
+    def run(self) -> Rendering:
+        for _ in range(_MAX_ROUNDS):
+            if rendering := self._attempt():
+                return rendering
+        return Rendering(self.lines, self.turns, [], self.refused | dict.fromkeys(self.moves, _MISREAD))
+
+    def _mends(self, rule: str, number: int) -> bool:
+        rules = self.context.options.rules
+        return "vote-numbering" in rules if number in self.between_items else rule in rules
+
+    def _attempt(self) -> Rendering | None:
+        """Render once. None if it had to withdraw something."""
+        lines, turns = self.lines, self.turns
+        parents = [self.moves.get(index, turn.parent) for index, turn in enumerate(turns)]
+        places = choose_places(
+            lines,
+            turns,
+            parents,
+            pinned=self.pinned,
+            mends_skip=lambda turn: self._mends("skipped-level", lines[turns[turn].head].number),
+            can_outdent=self.context.language.outdent_template is not None,
+        )
+        causes = self._causes(parents, places)
+        if unsafe := list(self._unsafe(places)):
+            self._withdraw(unsafe, causes, places)
+            return None
+        writer = Writer(
+            lines=lines,
+            turns=turns,
+            places=places,
+            moved=self.moves,
+            pinned=self.pinned,
+            held=self.held,
+            mends=self._mends,
+            language=self.context.language,
+            ends_page=self.context.ends_page,
+        )
+        writer.run()
+        new = writer.written
+        if not self.moves and len(new) == len(lines) and all(a is b for a, b in zip(new, lines, strict=True)):
+            return Rendering(lines, turns, self._with_votes(writer.faults, self.numbers), self.refused)
+        read_back = split_turns(new)
+        shown = numbers(new) if self.numbers else {}
+        kept = {id(line) for line in new}
+        if wrong := [*self._misread(new, read_back, parents, kept), *self._renumbered(shown, kept)]:
+            self._withdraw(wrong, causes, places)
+            return None
+        return Rendering(new, read_back, self._with_votes(writer.faults, shown), self.refused)
+
+    def _causes(self, parents: list[int | None], places: list[Place]) -> list[int | None]:
+        """For each turn, the nearest move that shifts it."""
+        causes: list[int | None] = []
+        for index, parent in enumerate(parents):
+            shifted = places[index].depth != self.turns[index].depth or index in self.pinned
+            inherited = causes[parent] if parent is not None and shifted else None
+            causes.append(index if index in self.moves else inherited)
+        return causes
+
+    def _unsafe(self, places: list[Place]) -> Iterator[tuple[int, str]]:
+        for index, (turn, place) in enumerate(zip(self.turns, places, strict=True)):
+            if place.depth == turn.depth:
+                continue
+            if not place.depth:
+                if not fits_margin(self.lines, turn):
+                    yield index, "it would not read the same at the margin"
+                continue
+            if place.depth > max(turn.depth, _DEEPEST):
+                yield index, f"it would be more than {_DEEPEST} levels deep"
+            at_margin = any(not self.lines[i].depth for i in self._text_of(turn))
+            if at_margin and (reason := why_not_indented(self.lines, turn)):
+                yield index, reason
+
+    def _text_of(self, turn: Bounds) -> Iterator[int]:
+        return (index for index in range(turn.first, turn.last + 1) if is_text(self.lines[index]))
+
+    def _misread(
+        self, new: list[Line], read_back: list[Bounds], parents: list[int | None], kept: set[int]
+    ) -> Iterator[tuple[int, str]]:
+        """For each turn that reads back wrongly, the edited turn that is most likely to blame."""
+        meant = [
+            _outline(self.lines, self.turns, turn, parent)
+            for turn, parent in zip(self.turns, parents, strict=True)
+        ]
+        found = {_outline(new, read_back, turn, turn.parent) for turn in read_back}
+        if found == set(meant):
+            return
+        edited = [
+            index
+            for index, turn in enumerate(self.turns)
+            if index in self.moves or any(id(self.lines[i]) not in kept for i in self._text_of(turn))
+        ]
+        bounds = {outline[:2] for outline in found}
+        blamed = set()
+        for index in (index for index, outline in enumerate(meant) if outline not in found):
+            reach = index + (meant[index][:2] not in bounds)  # the depth of the next turn helps to set bounds
+            if position := bisect_right(edited, reach):
+                blamed.add(edited[position - 1])
+        for index in blamed or range(len(self.turns)):
+            obstacle = self.pinned.get(index + 1) if index in self.moves else None
+            yield index, f"the turn below it cannot move: {obstacle}" if obstacle else _MISREAD
+
+    def _renumbered(self, shown: dict[int, int], kept: set[int]) -> Iterator[tuple[int, str]]:
+        """The edits above each changed number. A count may only go on where it restarted by mistake."""
+        may_go_on = {self.lines[each.after].number for each in self.restarts}
+        if "vote-numbering" not in self.context.options.rules:
+            may_go_on = set()
+        offsets: dict[int, int] = {}
+        edited: list[int] = []
+        for index, line in enumerate(self.lines):
+            if id(line) not in kept:
+                edited.append(index)
+            if line.number not in self.numbers:
+                continue
+            old = self.numbers[line.number]
+            offset = shown.get(line.number, 0) - old
+            allowed = (
+                offset >= 0
+                if line.number in may_go_on
+                else offset == (offsets.get(line.depth, 0) if old > 1 else 0)
+            )
+            offsets[line.depth] = offset
+            if not allowed and edited:
+                yield from self._hold(edited)
+                edited = []
+            elif line.depth == 1:
+                edited = []
+
+    def _hold(self, edited: list[int]) -> Iterator[tuple[int, str]]:
+        for index in edited:
+            if self.lines[index].kind is LineKind.TEXT:
+                yield self._turn_at(index), _RENUMBERS
+            else:
+                self.held[self.lines[index].number] = _RENUMBERS
+                yield -1, _RENUMBERS
+
+    def _withdraw(self, blamed: list[tuple[int, str]], causes: list[int | None], places: list[Place]) -> None:
+        """Take back the least that may help: the move behind an edit, else its depth, else all of it."""
+        for turn, reason in blamed:
+            if turn < 0:
+                continue
+            if (cause := causes[turn]) is not None:
+                self._refuse(cause, reason if cause == turn else f"a reply to it cannot move: {reason}")
+                continue
+            self.pinned.setdefault(turn, reason)
+            if places[turn].depth != self.turns[turn].depth:
+                continue
+            for line in self.lines[self.turns[turn].first : self.turns[turn].last + 1]:
+                self.held.setdefault(line.number, reason)
+
+    def _refuse(self, turn: int, reason: str) -> None:
+        self.moves.pop(turn, None)
+        self.refused.setdefault(turn, reason)
+
+    def _with_votes(self, faults: list[Fault], shown: dict[int, int]) -> list[Fault]:
+        """What restarts a count is reported as that, and not by its kind."""
+        if not self.restarts or "vote-numbering" not in self.context.options.rules:
+            return faults
+        mended = self._between(each for each in self.restarts if shown[self.lines[each.after].number] > 1)
+        faults = [fault for fault in faults if fault.line not in mended or not fault.fixed]
+        for restart in self.restarts:
+            number = self.lines[restart.after].number
+            fixed = shown[number] > 1
+            if fixed or (restart.is_vote and self.held.get(number) != ""):
+                culprit = self._culprit(restart)
+                message = (
+                    f"makes the {'vote' if restart.is_vote else 'item'} at line {number} count from 1 again"
+                )
+                advice = "" if fixed else '; if it answers the vote above, start it with "#:"'
+                turn = self._turn_at(culprit)
+                faults.append(
+                    Fault("vote-numbering", turn, self.lines[culprit].number, message + advice, fixed)
+                )
+        return faults
+
+    def _turn_at(self, index: int) -> int:
+        """The turn that holds a line, or else the one below it."""
+        return bisect_left(self.turns, index, key=lambda turn: turn.last)
+
+    def _culprit(self, restart: Restart) -> int:
+        prefix = self.lines[restart.before].prefix
+        between = range(restart.before + 1, restart.after)
+        shown = (
+            i for i in between if not self.lines[i].inside and self.lines[i].kind is not LineKind.INVISIBLE
+        )
+        return next((i for i in shown if not self.lines[i].prefix.startswith(prefix)), restart.after)
+
+
+def _outline(
+    lines: list[Line], turns: list[Bounds], turn: Bounds, parent: int | None
+) -> tuple[int, int, int | None]:
+    """A turn and its parent in the page's own line numbers, which edits do not shift."""
+    return (
+        lines[turn.first].number,
+        lines[turn.last].number,
+        None if parent is None else lines[turns[parent].last].number,
+    )

@@ -1,0 +1,55 @@
+"""Take out the spaces that hide markers, which gives turns the depths that their writers typed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from threadrec.indent.markup.safety import is_text
+from threadrec.indent.markup.writer import Fault, shown
+from threadrec.wikitext.bounds import Bounds, split_turns
+from threadrec.wikitext.lines import Line
+
+_MAX_ATTEMPTS = 4
+
+
+def without_strays(
+    lines: list[Line], turns: list[Bounds], include_closed: bool
+) -> tuple[list[Line], list[Bounds], list[Fault]]:
+    strays = {
+        index: position
+        for position, turn in enumerate(turns)
+        if _is_typed_as_list(lines, turn)
+        for index in range(turn.first, turn.last + 1)
+        if lines[index].stray and (include_closed or not lines[index].closed)
+    }
+    mended = set(strays.values())
+    new, new_turns = lines, turns
+    for _ in range(_MAX_ATTEMPTS if strays else 0):
+        attempt = [_mend(line) if strays.get(i) in mended else line for i, line in enumerate(lines)]
+        read_back = split_turns(attempt)
+        ranges = {(turn.first, turn.last) for turn in read_back}
+        changed = {position for position, turn in enumerate(turns) if (turn.first, turn.last) not in ranges}
+        if not changed:
+            new, new_turns = attempt, read_back
+            break
+        mended -= changed if changed & mended else {near for turn in changed for near in (turn - 1, turn + 1)}
+    faults = []
+    for index, turn in strays.items():
+        line, fixed = lines[index], new[index] is not lines[index]
+        message = f"a space hides markers; {shown(_mend(line).markers)} was meant"
+        doubt = "" if fixed else "; that would change where the turns start and end"
+        faults.append(Fault("stray-space", turn, line.number, message + doubt, fixed))
+    return new, new_turns, faults
+
+
+def _is_typed_as_list(lines: Sequence[Line], turn: Bounds) -> bool:
+    """Whether a turn's stray markers were meant as indentation.
+
+    Among lines at the margin, one with a space before its colons is more likely an example.
+    """
+    own = lines[turn.first : turn.last + 1]
+    return any(line.stray for line in own) and all(line.stray or line.prefix for line in own if is_text(line))
+
+
+def _mend(line: Line) -> Line:
+    markers = line.markers + "".join(character for character in line.stray if character in ":*")
+    return replace(line, markers=markers, rest=line.rest[len(line.stray) :], stray="")

@@ -1,0 +1,1 @@
+"""Bytes and files: decoding, unpacking and atomic writes."""

@@ -1,0 +1,139 @@
+"""Many threads as arrays. Turns are numbered through the batch, and -1 is "no turn"."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from threadrec.discussion import Thread
+from threadrec.scoring.arrays import Array, look_up, padded, run_starts, steps_within
+
+WINDOW = 20
+"""So many turns before a turn are always its candidates."""
+
+
+class TurnArrays:
+    """The turns of many threads as arrays, each with a last value for "no turn"."""
+
+    def __init__(self, threads: Sequence[Thread]) -> None:
+        self.threads = threads
+        self.turns = [turn for thread in threads for turn in thread.turns]
+        self.count = len(self.turns)
+        sizes = np.array([len(thread.turns) for thread in threads], np.intp)
+        self.index = padded(np.arange(self.count), -1)
+        self.thread = padded(np.repeat(np.arange(len(threads)), sizes), -1)
+        self.position = padded(steps_within(sizes))
+        self.size = padded(np.repeat(sizes, sizes))
+        self.first = self.index - self.position
+        self.above = np.where(self.position > 0, self.index - 1, -1)
+        self.below = np.where(self.position < self.size - 1, self.index + 1, -1)
+
+        self.authors: dict[tuple[int, str], int] = {}
+        """A number for each author of each thread."""
+        authors = [
+            self.authors.setdefault((number, turn.author), len(self.authors)) if turn.author else -1
+            for number, thread in enumerate(threads)
+            for turn in thread.turns
+        ]
+        self.author = padded(authors, -1, np.intp)
+        self.minutes = padded(
+            [turn.timestamp.timestamp() / 60 if turn.timestamp else np.nan for turn in self.turns], np.nan
+        )
+        self.own_previous = self.latest(self.author, self.author)
+        self.own_next = np.full(self.count + 1, -1)
+        self.own_next[self.own_previous] = self.index
+        self.own_next[-1] = -1
+
+    def latest(self, held: Array, wanted: Array) -> Array:
+        """For each turn, the latest earlier one whose `held` is this turn's `wanted`. -1 matches nothing."""
+        span = self.count + 1
+        keys = np.sort(held[:-1] * span + self.index[:-1])
+        found = keys[np.searchsorted(keys, wanted * span + self.index) - 1]
+        value, turn = np.divmod(found, span)
+        return np.where((value == wanted) & (wanted >= 0) & (turn < self.index), turn, -1)
+
+    @cached_property
+    def written_parents(self) -> Array:
+        written = padded([-1 if t.written_parent is None else t.written_parent for t in self.turns], -1)
+        return np.where((written >= 0) & (written < self.position), written + self.first, -1)
+
+
+class Candidates:
+    """A row for each candidate of each turn: "no parent" first, then the nearest turn, and so on back."""
+
+    def __init__(self, turn: Array, parent: Array) -> None:
+        self.turn = turn
+        self.parent = parent
+        self.real = parent >= 0
+        self.distance = np.where(self.real, turn - parent, 0)
+        self.starts = np.flatnonzero(run_starts(turn))
+        """Each turn's first row."""
+        self._keys = (turn << 32) + self.distance
+
+    @classmethod
+    def of(cls, batch: TurnArrays, also: Sequence[Array]) -> "Candidates":
+        """The window, and beyond it the parent that each of `also` names for each turn."""
+        lengths = np.minimum(batch.position[:-1], WINDOW) + 1
+        keys = np.repeat(batch.index[:-1] << 32, lengths) + steps_within(lengths)
+        return cls._from_keys(keys).including(batch, also)
+
+    def including(self, batch: TurnArrays, also: Sequence[Array]) -> "Candidates":
+        parents = np.array(also)
+        distance = batch.index - parents
+        far = ((batch.index << 32) + distance)[(parents >= 0) & (distance > WINDOW)]
+        if not len(far):
+            return self
+        keys = np.sort(np.concatenate([self._keys, far]))
+        return self._from_keys(keys[run_starts(keys)])
+
+    @classmethod
+    def _from_keys(cls, keys: Array) -> "Candidates":
+        turn, distance = keys >> 32, keys & 0xFFFFFFFF
+        return cls(turn, np.where(distance > 0, turn - distance, -1))
+
+    def __len__(self) -> int:
+        return len(self.turn)
+
+    def row(self, turn: Array, parent: Array) -> Array:
+        """The row of each pair, or -1. Each parent is -1 or earlier in the turn's thread."""
+        distance = np.where(parent >= 0, turn - parent, 0)
+        rows: Array = self.starts[turn] + distance
+        far = np.flatnonzero(distance > WINDOW)
+        if len(far):
+            rows[far] = look_up(self._keys, (turn[far] << 32) + distance[far])
+        return rows
+
+    def between(self, values: Array, turn: Array, parent: Array) -> Array:
+        """The value in the row of each pair of turns of one thread, or 0 where there is no such row."""
+        possible = (parent >= 0) & (parent < turn)
+        rows = self.row(turn * possible, np.where(possible, parent, -1))
+        found: Array = values[rows] * (possible & (rows >= 0))
+        return found
+
+    def highest(self, values: Array) -> Array:
+        """For each row, the highest value among its turn's rows."""
+        highest: Array = np.maximum.reduceat(values, self.starts)[self.turn]
+        return highest
+
+    def nearer(self, flags: Array) -> Array:
+        """For each row, how many of its turn's nearer candidates are flagged."""
+        flags = flags & self.real
+        total = np.cumsum(flags)
+        count: Array = total - flags - total[self.starts][self.turn]
+        return count
+
+    def softmax(self, logits: Array) -> Array:
+        weights = np.exp(logits - self.highest(logits), dtype=np.float64)
+        shares: Array = weights / np.add.reduceat(weights, self.starts)[self.turn]
+        return shares
+
+    def best(self, values: Array) -> Array:
+        """For each turn, the first of its rows with the highest value."""
+        rows = np.flatnonzero(values == self.highest(values))
+        return rows[run_starts(self.turn[rows])]
+
+
+def same(one: Array, other: Array) -> Array:
+    """Where the two are equal and known."""
+    equal: Array = (one == other) & (one >= 0)
+    return equal

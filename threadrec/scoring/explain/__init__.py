@@ -1,0 +1,1 @@
+"""The evidence for a parent, as facts that a person can check."""

@@ -1,0 +1,130 @@
+"""Features from the words and phrases that two turns share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from threadrec.discussion import Turn
+from threadrec.scoring.arrays import Array, Features, find_in_threads, padded, run_starts, steps_within
+from threadrec.scoring.candidates import WINDOW, Candidates, TurnArrays
+from threadrec.scoring.vocabulary.tokeniser import Words, joined
+
+COMMON = 0.17
+"""Words less rare than this are no sign of a shared subject."""
+_OPENING, _CLOSING, _QUOTED = 1, 2, 4
+_END_WORDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class _Shared:
+    """Each term once for each turn that uses it; then each meeting of a use with an earlier one."""
+
+    turn: Array
+    weight: Array
+    flags: Array
+    users: Array
+    """How many turns of the thread use the term."""
+    rank: Array
+    """How many of them are earlier."""
+    later: Array
+    earlier: Array
+    row: Array
+
+
+def pair_features(batch: TurnArrays, rows: Candidates, words: Words, rarity: Array) -> Features:
+    flags = (
+        (words.place < _END_WORDS) * np.uint8(_OPENING)
+        | (words.left < _END_WORDS) * np.uint8(_CLOSING)
+        | words.quoted * np.uint8(_QUOTED)
+    )
+    at = np.flatnonzero(rarity >= COMMON)
+    single = _share(batch, rows, words.stem[at], words.turn[at], rarity[at], flags[at])
+    at = np.flatnonzero(words.left[:-2] >= 2)
+    trigrams = joined(joined(words.stem[:-2], words.stem[1:-1]), words.stem[2:])
+    weight = (rarity[:-2] + rarity[1:-1] + rarity[2:]) / 3
+    triple = _share(batch, rows, trigrams[at], words.turn[at], weight[at], flags[at])
+    return _similarity(batch, rows, single) | _quotation(rows, triple)
+
+
+def turn_features(batch: TurnArrays, words: Words) -> Features:
+    titles = Words.of([Turn(id="", text=thread.title) for thread in batch.threads])
+    keys = np.unique(((titles.turn << 32) + titles.stem)[titles.size > 3])
+    at, found = find_in_threads(keys, words.stem, batch.thread, words.turn)
+    met = np.unique((words.turn[at] << 32) + found)
+    in_title = np.bincount(keys >> 32, minlength=len(batch.threads))[batch.thread]
+    return {"similarity.to_title": np.bincount(met >> 32, minlength=batch.count + 1) / (in_title + 0.5)}
+
+
+def _share(
+    batch: TurnArrays, rows: Candidates, terms: Array, turn: Array, weight: Array, flags: Array
+) -> _Shared:
+    # One sort of packed numbers does the work: 32 bits of term, 22 of turn, 6 of weight and 3 of flags.
+    packed = terms.astype(np.int64) << 31 | turn << 9 | (weight * 63).astype(np.int64) << 3 | flags
+    packed.sort()
+    starts = np.flatnonzero(run_starts(packed >> 9))
+    flags = np.bitwise_or.reduceat(packed, starts) & 7
+    packed = packed[starts]
+    turn = packed >> 9 & 0x3FFFFF
+    starts = np.flatnonzero(run_starts(packed >> 31) | run_starts(batch.thread[turn]))
+    users = np.diff(starts, append=len(packed))
+    rank = steps_within(users)
+    again = np.flatnonzero(rank)
+    reach = np.minimum(rank[again], WINDOW)
+    later = np.repeat(again, reach)
+    earlier = later - steps_within(reach) - 1
+    row = rows.row(turn[later], turn[earlier])
+    met = row >= 0
+    weight = (packed >> 3 & 63) / 63
+    return _Shared(turn, weight, flags, np.repeat(users, users), rank, later[met], earlier[met], row[met])
+
+
+def _similarity(batch: TurnArrays, rows: Candidates, shared: _Shared) -> Features:
+    def total(values: Array) -> Array:
+        return np.bincount(shared.row, values, len(rows))
+
+    weights = shared.weight**2 / np.sqrt(shared.users)
+    mass = padded(np.bincount(shared.turn, weights, batch.count)) + 0.5
+    own, theirs = mass[rows.turn], mass[rows.parent]
+    weight = weights[shared.later]
+    common = total(weight)
+    cosine = common / np.sqrt(own * theirs)
+    introduced = shared.rank[shared.earlier] == 0
+    taken = total(weight * introduced)
+    only = total(weight * (shared.rank[shared.later] == 1))
+    best = rows.highest(cosine)
+    flags = shared.flags[shared.later]
+    return {
+        "similarity.cosine": np.sqrt(cosine) * 4,
+        "similarity.share_of_best": cosine / (best + 0.005),
+        "similarity.is_best": (cosine == best) & (best > 0),
+        "similarity.above_previous": (np.sqrt(cosine) - np.sqrt(rows.highest(cosine * (rows.distance == 1))))
+        * 4,
+        "similarity.shared": np.log1p(common * 3),
+        "similarity.of_turn": np.sqrt(common / own) * 3,
+        "similarity.of_candidate": np.sqrt(common / theirs) * 3,
+        "similarity.introduced": np.log1p(taken * 4),
+        "similarity.introduced_share": taken / (rows.highest(taken) + 0.05),
+        "similarity.only_there": np.log1p(only * 4),
+        "similarity.only_there_share": only / (rows.highest(only) + 0.05),
+        "similarity.last_there": np.log1p(total(weight * (shared.later - shared.earlier == 1)) * 4),
+        "similarity.opening": np.log1p(total(weight * (flags & _OPENING > 0)) * 6),
+        "similarity.opening_introduced": np.log1p(total(weight * (introduced & (flags & _OPENING > 0))) * 6),
+        "similarity.closing": np.log1p(total(weight * (shared.flags[shared.earlier] & _CLOSING > 0)) * 6),
+        "quotation.words": np.log1p(total(weight * (introduced & (flags & _QUOTED > 0))) * 6),
+    }
+
+
+def _quotation(rows: Candidates, shared: _Shared) -> Features:
+    def total(values: Array) -> Array:
+        return np.bincount(shared.row, values, len(rows))
+
+    weight, flags = shared.weight[shared.later], shared.flags[shared.later]
+    introduced = weight * (shared.rank[shared.earlier] == 0)
+    marked = total(weight * ((flags & _QUOTED > 0) & (shared.flags[shared.earlier] & _QUOTED == 0)))
+    return {
+        "quotation.phrases": np.log1p(total(weight) * 2) / 2,
+        "quotation.introduced": np.log1p(total(introduced) * 2) / 2,
+        "quotation.opening": np.log1p(total(introduced * (flags & _OPENING > 0)) * 2) / 2,
+        "quotation.marked": np.log1p(marked * 3) / 2,
+        "quotation.best_marked": np.log1p(rows.highest(marked) * 3) / 2,
+    }

@@ -1,0 +1,1 @@
+"""The lexical-pair adjacency classifier, after Jamison and Gurevych (2014)."""

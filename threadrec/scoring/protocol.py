@@ -1,0 +1,32 @@
+"""What linking, repair and evaluation need from any scorer."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from threadrec.discussion import Evidence, Thread
+
+
+class Scores(Protocol):
+    """One thread's candidate parents. Turns and parents are indexes; None is "no parent"."""
+
+    def best(self, turn: int) -> Sequence[tuple[int | None, float]]:
+        """The few likeliest parents with their probabilities, best first. Never empty."""
+
+    def probability(self, turn: int, parent: int | None) -> float:
+        """The probability of any parent; 0 for one that was no candidate."""
+
+    def evidence(self, turn: int, parent: int | None) -> tuple[Evidence, ...]:
+        """What made the scorer prefer `parent` to the written parent, weightiest first."""
+
+
+class Scorer(Protocol):
+    @property
+    def threshold(self) -> float:
+        """The share that a new parent needs, by default, of what it and the written parent have together."""
+
+    def score(self, threads: Sequence[Thread], earlier: Sequence[Scores] | None = None) -> Sequence[Scores]:
+        """Score a batch of threads.
+
+        `earlier` holds this scorer's scores for the same turns under other indentation, so that
+        work on their text can be reused. It never changes the result.
+        """

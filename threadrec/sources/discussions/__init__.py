@@ -1,0 +1,1 @@
+"""Flat discussions, with one reader for each format."""

@@ -1,0 +1,68 @@
+"""An editor's decisions, kept as discussion JSONL that `evaluate` and `train` read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from threadrec.discussion import LabelledThread, Thread
+from threadrec.errors import ThreadrecError, named
+from threadrec.io.decoding import decode
+from threadrec.io.writing import write_atomically
+from threadrec.sources.discussions.jsonl import discussion_line, thread_from_record
+from threadrec.sources.records import json_objects
+
+
+class DecisionFile:
+    """A file that grows over many reviews. A new decision on a turn replaces the old one; all else stays."""
+
+    def __init__(self, path: Path) -> None:
+        """Check that the file can take decisions, now rather than after the editor's work."""
+        if path.suffix.lower() != ".jsonl":
+            raise ThreadrecError(f"{path}: decisions are plain JSONL, so the name must end in .jsonl")
+        if not path.parent.is_dir():
+            raise ThreadrecError(f"{path}: there is no folder {path.parent}")
+        self.path = path
+        self._read()
+
+    def record(self, page: str, group: str, thread: Thread, parents: Mapping[int, int | None]) -> None:
+        # The heading alone is not enough: after archiving, another thread may have it.
+        thread = replace(thread, id=f"{page}#{thread.id}/{thread.turns[0].id}")
+        lines, threads = self._read()
+        labels = {index: (parent,) for index, parent in parents.items()}
+        for place, earlier in enumerate(threads):
+            if earlier.thread.id == thread.id:
+                lines[place] = _line(thread, group, _carried_over(earlier, thread) | labels)
+                break
+        else:
+            lines.append(_line(thread, group, dict(labels)))
+        write_atomically(self.path, "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))
+
+    def _read(self) -> tuple[list[str], list[LabelledThread]]:
+        with named(self.path):
+            text = decode(self.path.read_bytes(), str(self.path))[0] if self.path.exists() else ""
+        lines = [line.rstrip("\r") for line in text.split("\n") if line.strip()]
+        name = str(self.path)
+        threads = [thread_from_record(record, name, line) for line, record in json_objects(text, name)]
+        if len(threads) != len(lines):
+            raise ThreadrecError(f"{self.path}: decisions can be added only to a file with one thread a line")
+        return lines, threads
+
+
+Labels = dict[int, tuple[int | None, ...]]
+
+
+def _carried_over(earlier: LabelledThread, thread: Thread) -> Labels:
+    """The labels of an earlier review, for the turns that are still on the page."""
+    places = {turn.id: index for index, turn in enumerate(thread.turns)}
+    now = [places.get(turn.id) for turn in earlier.thread.turns]
+    labels: Labels = {}
+    for turn, parents in zip(now, earlier.parents, strict=True):
+        if turn is not None:
+            kept = [at for at in parents if at is None or ((place := now[at]) is not None and place < turn)]
+            labels[turn] = tuple(None if at is None else now[at] for at in kept)
+    return labels
+
+
+def _line(thread: Thread, group: str, labels: Labels) -> str:
+    parents = tuple(labels.get(index, ()) for index in range(len(thread.turns)))
+    return discussion_line(LabelledThread(thread=thread, group=group, parents=parents))

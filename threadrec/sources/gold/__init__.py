@@ -1,0 +1,1 @@
+"""Gold reply links."""

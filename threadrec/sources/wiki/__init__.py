@@ -1,0 +1,1 @@
+"""Live wikis: fetching pages, saving them, and the rules for bots."""

@@ -1,0 +1,117 @@
+"""A wiki's conventions, as the wiki itself states them."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from threadrec.errors import ThreadrecError
+from threadrec.sources.wiki.client import Client
+from threadrec.wikitext.language import Language, merged_months, site_language
+from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, StampReader
+
+# The keys of MediaWiki's messages.
+_FULL = "january february march april may_long june july august september october november december"
+_MONTHS = [(name, name.removesuffix("_long") + "-gen", name[:3]) for name in _FULL.split()]
+_WEEKDAYS = list(
+    zip(
+        ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+        ("mon", "tue", "wed", "thu", "fri", "sat", "sun"),
+        strict=True,
+    )
+)
+_SAMPLE = "{{subst:CURRENTTIMESTAMP}}\n~~~~~"
+
+
+def wiki_language(client: Client, site: dict[str, Any], lang: str | None) -> Language:
+    """The wiki's conventions, given its siteinfo. `lang` overrides its language, and then its dates too."""
+    general = site["general"]
+    names = defaultdict(list)
+    for namespace in site["namespaces"].values():
+        names[namespace["id"]].append(namespace["name"])
+    for alias in site["namespacealiases"]:
+        names[alias["id"]].append(alias["alias"])
+    special = {page["realname"]: page["aliases"] for page in site["specialpagealiases"]}
+    language = site_language(
+        lang or general["lang"],
+        names,
+        zone=_zone(general["timezone"]),
+        contributions=[name.replace("_", " ") for name in special.get("Contributions", ())],
+        wikipedia=True,
+    )
+    if language.outdent_template and not _has_template(client, language.outdent_template):
+        language = replace(language, outdent_template=None)
+    return language if lang else replace(language, dates=_dates(client, general["lang"], language.dates))
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):  # PHP also takes offsets, which signatures then spell out.
+        return "UTC"
+
+
+def _has_template(client: Client, name: str) -> bool:
+    return "pageid" in client.call("query", titles=f"Template:{name}")["pages"][0]
+
+
+def _dates(client: Client, code: str, known: DateStyle) -> DateStyle:
+    """Learn the date format, which the API does not give, from a signature that the wiki writes."""
+    try:
+        written = client.call("parse", text=_SAMPLE, onlypst=1, contentmodel="wikitext")["text"]
+        moment, sample = written.split("\n")
+        now = datetime.strptime(moment, "%Y%m%d%H%M%S").replace(second=0, tzinfo=UTC)
+    except (ThreadrecError, ValueError):  # Some wikis do not let visitors parse.
+        return known
+    local = now.astimezone(ZoneInfo(known.zone))
+    # One date proves little, since many languages share "April": the months must come from the wiki too.
+    zones = {(local + timedelta(days=days)).strftime("%Z") for days in (0, 91, 182, 273)}
+    keys = [key for names in _MONTHS for key in names] + list(_WEEKDAYS[local.weekday()])
+    keys += [f"timezone-{zone.lower()}" for zone in sorted(zones)]
+    messages = client.call("query", meta="allmessages", ammessages="|".join(keys), amlang=code)["allmessages"]
+    words = {message["name"]: message.get("content", "").strip() for message in messages}
+    months = [[words[key].rstrip(".") for key in names if words.get(key)] for names in _MONTHS]
+    zone_names = {words[key]: zone for zone in zones if words.get(key := f"timezone-{zone.lower()}")}
+    style = replace(
+        known,
+        months=merged_months(months, known.months),
+        zone_names=tuple((dict(known.zone_names) | zone_names).items()),
+    )
+    weekdays = [words.get(key, "") for key in _WEEKDAYS[local.weekday()]]
+    learnt = [
+        replace(style, formats=(form, *style.formats)) for form in formats_of(sample, local, months, weekdays)
+    ]
+    return next((each for each in (style, *learnt) if _reads(each, sample, now)), style)
+
+
+def _reads(style: DateStyle, sample: str, time: datetime) -> bool:
+    try:
+        stamps = StampReader(style).stamps(sample)
+    except ThreadrecError:
+        return False
+    return [(stamp.time, stamp.zoned) for stamp in stamps] == [(time, True)]
+
+
+def formats_of(sample: str, time: datetime, months: list[list[str]], weekdays: list[str]) -> list[str]:
+    """The date formats that could have written `time` as `sample`, the likeliest first."""
+    date = sample.rpartition(" (")[0].strip(DIRECTION_MARKS)
+    names = dict.fromkeys(weekdays, "l") | dict.fromkeys(months[time.month - 1], "F")
+    names = {name: code for name, code in names.items() if name and not any(map(str.isdecimal, name))}
+    numbers = {"Y": time.year, "xkY": time.year + 543, "H": time.hour, "i": time.minute}
+    numbers |= {"j": time.day, "n": time.month}
+    pattern = "|".join([r"\d+", *map(re.escape, sorted(names, key=len, reverse=True))])
+    readings: list[list[str]] = [[]]
+    for index, piece in enumerate(re.split(f"({pattern})", date)):
+        if index % 2 == 0:
+            codes = [f'"{piece}"'] if piece else []
+            readings = [reading + codes for reading in readings]
+            continue
+        codes = [names[piece]] if piece in names else [c for c, n in numbers.items() if n == int(piece)]
+        readings = [[*reading, code] for reading in readings for code in codes if code not in reading]
+    # Where two numbers happen to be equal, only the clock's shape tells them apart.
+    forms = ["".join(reading) for reading in readings]
+    return sorted(
+        (form for form in forms if re.search('H"[^"]{1,4}"i', form)), key=lambda form: 'H":"i' not in form
+    )

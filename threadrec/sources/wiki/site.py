@@ -1,0 +1,261 @@
+"""Pages on a live wiki: fetching one, and saving it without losing anyone's edit."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from hashlib import md5
+from typing import Any
+from unicodedata import normalize
+from urllib.parse import unquote
+
+from threadrec.errors import SectionNotFound, ThreadrecError, named
+from threadrec.sources.pages import TOO_LONG, Page
+from threadrec.sources.wiki.address import Address, is_url
+from threadrec.sources.wiki.client import (
+    ApiError,
+    Client,
+    Credentials,
+    LoginError,
+    environment_credentials,
+    find_api,
+)
+from threadrec.sources.wiki.language import wiki_language
+from threadrec.sources.wiki.links import linked_revision, linked_section
+from threadrec.wikitext.language import Language
+from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
+
+_FIRST_WITH_BASE_REVISION = (1, 35)
+
+
+class EditConflict(ThreadrecError):
+    """The page changed after it was fetched. Nothing was saved."""
+
+
+class Wiki:
+    """One wiki, with what has been learnt about it."""
+
+    def __init__(self, client: Client, credentials: Callable[["Wiki"], Credentials]) -> None:
+        self.client = client
+        self._credentials = credentials
+        self._languages: dict[str | None, Language] = {}
+        self._refusal: str | None = None
+
+    def log_in(self) -> None:
+        if self._refusal is None:
+            try:
+                return self.client.log_in(lambda: self._credentials(self))
+            except LoginError as error:
+                self._refusal = str(error)
+        raise LoginError(self._refusal)
+
+    @cached_property
+    def site(self) -> dict[str, Any]:
+        wanted = {"meta": "siteinfo", "siprop": "general|namespaces|namespacealiases|specialpagealiases"}
+        try:
+            return self.client.call("query", "GET", **wanted)
+        except ApiError as error:
+            if error.code != "readapidenied":
+                raise
+        self.log_in()
+        return self.client.call("query", "GET", **wanted)
+
+    def language(self, lang: str | None) -> Language:
+        if lang not in self._languages:
+            self._languages[lang] = wiki_language(self.client, self.site, lang)
+        return self._languages[lang]
+
+    def fetch(self, target: str, lang: str | None = None) -> Page:
+        """The page at a URL, or of a title. Either may end in `#section`."""
+        with from_wiki(target):
+            language = self.language(lang)
+            place, _, anchor = target.partition("#")
+            key = Address.parse(place).page(self.site["general"]["articlepath"]) if is_url(place) else None
+            page, redirect_anchor = self._page(linked_revision(key or {"titles": place}, self.site))
+            revision = page["revisions"][0]
+            slot = revision.get("slots", {}).get("main", revision)
+            if "content" not in slot:
+                raise ThreadrecError("the text of this revision is hidden")
+            if slot["contentmodel"] != "wikitext":
+                raise ThreadrecError(f"this page is {slot['contentmodel']}, not wikitext")
+            if len(slot["content"]) > MAX_PAGE_CHARACTERS:
+                raise ThreadrecError(TOO_LONG)
+            fetched = Page(
+                name=target,
+                text=slot["content"],
+                language=language,
+                title=page["title"],
+                namespace=page["ns"],
+                page_id=page["pageid"],
+                revision_id=revision["revid"],
+            )
+            anchor = (unquote(anchor) if key else anchor).partition(":~:")[0]
+            section = linked_section(anchor or redirect_anchor, fetched, self.client)
+        if section and not anchor:
+            try:
+                fetched.threads(f"#{section}")
+            except SectionNotFound:  # A redirect outlives its section, which gets archived.
+                return fetched
+        return replace(fetched, section=section and f"#{section}")
+
+    def _page(self, key: dict[str, str]) -> tuple[dict[str, Any], str]:
+        """The page with its revision, and the anchor of the redirect that led to it."""
+        if "titles" in key and (not key["titles"].strip() or re.search("[|\x1f]", key["titles"])):
+            raise ThreadrecError("not a valid title")
+        follow = {} if "revids" in key else {"redirects": "1", "converttitles": "1"}
+        fields = {"prop": "revisions", "rvprop": "ids|content|contentmodel", "rvslots": "main"}
+        answer = self.client.call("query", "GET", **key, **follow, **fields)
+        if "badrevids" in answer:
+            raise ThreadrecError(f"the wiki has no revision {key['revids']}")
+        if "interwiki" in answer:
+            raise ThreadrecError("this title leads to another wiki; pass the page's URL there")
+        if not answer.get("pages"):
+            raise ThreadrecError("this page redirects in a circle")
+        page = answer["pages"][0]
+        if page.get("invalid"):
+            raise ThreadrecError(f"not a valid title: {page.get('invalidreason', '')}")
+        if page.get("special") or page.get("ns", 0) < 0:
+            raise ThreadrecError("a special page, which has no wikitext")
+        if not page.get("revisions"):
+            raise ThreadrecError(f"the wiki has no page {page.get('title', page.get('pageid'))!r}")
+        return page, answer.get("redirects", [{}])[-1].get("tofragment", "")
+
+    def is_current(self, page: Page) -> bool:
+        with from_wiki(page.name):
+            now = self.client.call("query", pageids=page.page_id, prop="info")["pages"][0]
+            if "lastrevid" not in now:
+                raise ThreadrecError("the page has been deleted")
+            return bool(now["lastrevid"] == page.revision_id)
+
+    def check_can_save(self) -> None:
+        self.client.check_safe_for_password()
+        release = re.search(r"(\d+)\.(\d+)", self.site["general"]["generator"])
+        if release and (int(release[1]), int(release[2])) < _FIRST_WITH_BASE_REVISION:
+            raise ThreadrecError("saving needs MediaWiki 1.35 or later, which checks an edit's base revision")
+
+    def save(self, page: Page, text: str, summary: str, *, minor: bool, bot: bool) -> int | None:
+        """Save `text` over the fetched revision. Returns the new revision, or None if nothing changed."""
+        with from_wiki(page.name):
+            self.check_can_save()
+            if self.client.user is None:
+                self.log_in()
+            text = normalize("NFC", text).rstrip(" \t\n\r\0\v")
+            stored = self.client.call("parse", "POST", title=page.title, text=text, onlypst=1)["text"]
+            if stored != text:
+                raise ThreadrecError(
+                    "not saved, since the wiki would also expand a ~~~~ or subst: in the page"
+                )
+        # The wiki would merge a change to other lines, but that change may be a reply that alters the repair.
+        if not self.is_current(page):
+            raise EditConflict(f"{page.name}: someone else has edited the page")
+        flags = {"minor" if minor else "notminor": 1} | ({"bot": 1} if bot else {})
+        with from_wiki(page.name):
+            try:
+                answer = self._edit(page, text, summary, flags)
+            except ApiError as error:
+                if error.code not in ("assertuserfailed", "assertnameduserfailed", "badtoken"):
+                    raise
+                self.log_in()  # The session ran out.
+                answer = self._edit(page, text, summary, flags)
+            if answer["result"] != "Success":
+                cause = "wants a CAPTCHA solved" if "captcha" in answer else "refused the edit"
+                raise ThreadrecError(f"not saved, since the wiki {cause}")
+            revision: int | None = answer.get("newrevid")
+            return revision
+
+    def _edit(self, page: Page, text: str, summary: str, flags: dict[str, int]) -> dict[str, Any]:
+        try:
+            return self.client.call(
+                "edit",
+                "POST",
+                pageid=page.page_id,
+                text=text,
+                md5=md5(text.encode(), usedforsecurity=False).hexdigest(),
+                summary=summary,
+                baserevid=page.revision_id,
+                nocreate=1,
+                watchlist="nochange",
+                assertuser=self.client.user,
+                token=self.client.token("csrf"),
+                **{"assert": "user", **flags},
+            )
+        except ApiError as error:
+            if error.code == "editconflict":
+                raise EditConflict("someone else has edited the page") from None
+            raise
+
+
+@contextmanager
+def from_wiki(target: str) -> Iterator[None]:
+    """Put the page's name before an error, and explain an answer that lacks what MediaWiki always sends."""
+    with named(target):
+        try:
+            yield
+        except (KeyError, IndexError):
+            raise ThreadrecError("the wiki's answer is incomplete; is it MediaWiki 1.32 or later?") from None
+
+
+class Wikis:
+    """The wikis of one run. Each is found once, and only one of them is ever given the password.
+
+    That is the one in THREADREC_LOGIN_WIKI, or else the one that all of `saving_to` lie on.
+    """
+
+    def __init__(
+        self, credentials: Callable[[], Credentials] = environment_credentials, saving_to: Iterable[str] = ()
+    ) -> None:
+        self._ask = cache(credentials)
+        self._saving_to = list(saving_to)
+        self._by_guess: dict[str, Wiki] = {}
+        self._by_api: dict[str, Wiki] = {}
+        self._trusted: Wiki | None = None
+
+    def of(self, target: str, wiki: str | None) -> Wiki:
+        """The wiki of a URL, or else `wiki`."""
+        site = target if is_url(target) else wiki
+        assert site is not None
+        address = Address.parse(site)
+        guess = address.likely_apis()[0]
+        if guess not in self._by_guess:
+            with from_wiki(target):
+                api = find_api(address)
+                key = f"{address.origin} {api}"
+                if key not in self._by_api:
+                    self._by_api[key] = Wiki(Client(api, address), self._credentials)
+            self._by_guess[guess] = self._by_api[key]
+        return self._by_guess[guess]
+
+    def _credentials(self, wiki: Wiki) -> Credentials:
+        # Any host can claim to need a login, so asking for the password must not be enough to get it.
+        address, chosen = wiki.client.address, os.environ.get("THREADREC_LOGIN_WIKI")
+        hosts = set()
+        for site in [chosen] if chosen else self._saving_to:
+            with suppress(ThreadrecError):  # What is no address gets no password.
+                hosts.add(Address.parse(site).parts.netloc)
+        if hosts != {address.parts.netloc}:
+            if chosen:
+                cause = "THREADREC_LOGIN_WIKI names another wiki"
+            elif hosts:
+                cause = "the pages lie on several wikis"
+            else:
+                cause = "reading sends no password unasked"
+            raise LoginError(
+                f"this needs a login, but {cause}; if THREADREC_USERNAME and THREADREC_PASSWORD "
+                f"are for this wiki, set THREADREC_LOGIN_WIKI={address.origin}"
+            )
+        self._trusted = self._trusted or wiki
+        if address != self._trusted.client.address:
+            raise LoginError(
+                f"this run's password is for {self._trusted.client.address.parts.geturl()} alone"
+            )
+        return self._ask()
+
+
+_WIKIS = Wikis()
+
+
+def fetch_page(target: str, *, wiki: str | None = None, lang: str | None = None) -> Page:
+    """The page at a URL, or of a title on `wiki`."""
+    return _WIKIS.of(target, wiki).fetch(target, lang)

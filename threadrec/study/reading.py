@@ -1,0 +1,59 @@
+"""What the study reads: the pairs of turns on talk pages, and the labels that check them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from threadrec.errors import ThreadrecError
+from threadrec.sources.articles import Articles
+from threadrec.sources.formats import InputKind, Item, ReadOptions
+from threadrec.sources.gold.load import load_gold
+from threadrec.sources.inputs import Source, read_items
+from threadrec.sources.pages import Page, PageBytes, Skipped
+from threadrec.study.corpus import TextPair, examples_of
+from threadrec.study.extras import Extraction, extraction_precision
+
+
+@dataclass(slots=True)
+class PairsRead:
+    pairs: list[TextPair] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    foreign_pages: int = 0
+    """How many pages with pairs are not in English."""
+
+
+def read_pairs(
+    sources: Iterable[Source], options: ReadOptions, advance: Callable[[int], object]
+) -> PairsRead:
+    """The pairs of every page that can be read. `advance` is told the bytes of each source."""
+    found, articles = PairsRead(), Articles()
+    for source in sources:
+        if source.kind is InputKind.DISCUSSIONS:
+            raise ThreadrecError(f"{source.name}: a flat discussion; the study needs indented wikitext")
+        try:
+            for item, _ in read_items(source, options):
+                _add(found, item.decoded(options.lang) if isinstance(item, PageBytes) else item, articles)
+        except ThreadrecError as error:
+            found.errors.append(str(error))
+        advance(source.size)
+    return found
+
+
+def _add(found: PairsRead, item: Item, articles: Articles) -> None:
+    if isinstance(item, Skipped) and item.failed:
+        found.errors.append(item.message)
+    elif isinstance(item, Page):
+        try:
+            pairs = list(examples_of(item.threads(), item.name, articles.of(item)))
+        except ThreadrecError as error:
+            found.errors.append(str(error))
+            return
+        found.foreign_pages += bool(pairs) and item.language.code != "en"
+        found.pairs += pairs
+
+
+def read_extraction(labels: str, lang: str | None) -> Extraction:
+
+    extraction = extraction_precision(load_gold(labels, lang=lang).labelled)
+    if not extraction.adjacent + extraction.non_adjacent:
+        raise ThreadrecError(f"{labels}: labels no pair of indented turns; pass labels over wikitext")
+    return extraction

@@ -1,0 +1,32 @@
+"""What `threadrec train` reads: labelled threads, and the unlabelled threads of talk pages."""
+
+from collections.abc import Iterable
+
+from threadrec.discussion import LabelledThread, Thread
+from threadrec.sources.articles import Articles
+from threadrec.sources.formats import InputKind, ReadOptions
+from threadrec.sources.gold.load import gold_of
+from threadrec.sources.inputs import find_sources, open_page
+
+
+def read_training_data(arguments: Iterable[str]) -> list[LabelledThread]:
+    """Read labelled threads and talk pages. A labelled thread is not taken again from its page."""
+    sources, options = find_sources(arguments), ReadOptions()
+    threads = gold_of((one for one in sources if one.kind is InputKind.DISCUSSIONS), options).labelled
+    groups = {_identity(one.thread): one.group for one in threads}
+    articles = Articles()
+    for source in (one for one in sources if one.kind is not InputKind.DISCUSSIONS):
+        page = open_page(source, options)
+        found = [thread for thread in page.threads() if len(thread.turns) > 1]
+        # The labels' name for the article wins, so that one page cannot fall in two folds.
+        group = next(filter(None, (groups.get(_identity(thread)) for thread in found)), articles.of(page))
+        threads += [
+            LabelledThread(thread=thread, group=group, parents=((),) * len(thread.turns))
+            for thread in found
+            if _identity(thread) not in groups
+        ]
+    return threads
+
+
+def _identity(thread: Thread) -> tuple[tuple[str, str], ...]:
+    return tuple((turn.id, turn.text) for turn in thread.turns)

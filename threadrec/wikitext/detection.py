@@ -1,0 +1,123 @@
+"""Which language a page is signed in, and whether its signatures can be read at all."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from threadrec.discussion import Thread
+from threadrec.errors import ThreadrecError
+from threadrec.text import title_key
+from threadrec.wikitext.language import Language, language_codes, load_language
+
+# What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
+_ZONE = re.compile(r"\((?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})\)")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_CLOCK = re.compile(r"(?<![\d.:])\d\d ?[:.h] ?\d\d(?!\d)")
+# Some dates are written in letters. The links to a user's page and talk page then give a signature away.
+_TWIN_LINKS = re.compile(r":([^\[\]|:]{1,40})\|.{1,80}:\1\|")
+_LINK_PREFIX = re.compile(r"\[\[:?([^\[\]|:\n]{1,40}):")
+_DATE_WIDTH = 48
+_SIGNATURE_WIDTH = 250
+_SAMPLE = 30
+_LEAST_FOREIGN = 0.2
+
+
+def detect_language(text: str) -> Language:
+    """The language that reads most of the page's signatures. English when nothing is signed."""
+    english = load_language("en")
+    plain, others = _signatures(text)
+    sample = _sample(others)
+    foreign = [each for each in sample if not _fit(each, english)[1]]
+    # Every language reads English signatures too, so a minority decides, but not a stray quotation.
+    if not foreign or len(foreign) / len(sample) * len(others) < _LEAST_FOREIGN * (plain + len(others)):
+        return english
+
+    def total_fit(language: Language) -> list[int]:
+        return [sum(column) for column in zip(*(_fit(each, language) for each in foreign), strict=True)]
+
+    prefixes = set().union(*map(_prefixes, foreign))
+    languages = [english, *map(load_language, language_codes())]
+    # Compiling a language's dates is the slow part, so those whose namespaces appear go first.
+    likely = [each for each in languages if prefixes & (each.user_prefixes - english.user_prefixes)]
+    for candidates in ([english, *likely], languages):
+        best = max(candidates, key=total_fit)
+        if 2 * sum(_fit(each, best)[:2] > _fit(each, english)[:2] for each in foreign) >= len(foreign):
+            return best
+    return english
+
+
+def check_readable(
+    text: str, language: Language, threads: Sequence[Thread], section: str | None = None
+) -> None:
+    """Refuse a page whose signatures we mostly cannot read, since it would seem to have nothing to fix."""
+    dated = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
+    if section and dated:  # one section's turns would fall short of the whole page's signatures
+        return
+    plain, others = _signatures(text)
+    if 2 * dated >= plain + len(others):
+        return
+    # Prose has times and zones too, but seldom just after a link.
+    linked = [each for each in others if _LINK_PREFIX.search(each)]
+    sample = _sample(linked)
+    unread = [each for each in sample if not _is_dated(each, language)]
+    if not unread or 2 * len(unread) / len(sample) * len(linked) <= plain + len(linked):
+        return
+    example = unread[0].rpartition("]]")[2].lstrip(")） ")[-_DATE_WIDTH:]
+    likely = detect_language(text)
+    advice = (
+        f"try --lang {likely.code}"
+        if likely.code != language.code and _is_dated(unread[0], likely)
+        else "for a file, pass the page's URL instead, so that the wiki can tell how it writes dates"
+    )
+    raise ThreadrecError(
+        f"cannot read signatures such as {example!r} as language {language.code!r}; {advice}"
+    )
+
+
+def _signatures(text: str) -> tuple[int, list[str]]:
+    """What ends as a signature does in any language: the number in today's English, and the rest's text."""
+    english, others = 0, []
+    months = _english_months()
+    for zone in _ZONE.finditer(text):
+        start, end = zone.span()
+        if zone[0] == "(UTC)" and text.endswith(months, 0, max(0, start - len(" 2001 "))):
+            english += 1
+            continue
+        signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
+        date = signature.removesuffix(zone[0])[-_DATE_WIDTH:]
+        ends_line = text[end : end + 1] in "\r\n"
+        if (_CLOCK.search(date) and _YEAR.search(date)) or (ends_line and _TWIN_LINKS.search(signature)):
+            others.append(signature)
+    return english, others
+
+
+@cache
+def _english_months() -> tuple[str, ...]:
+    return tuple(f" {names[0]}" for names in load_language("en").dates.months)
+
+
+def _sample(signatures: list[str]) -> list[str]:
+    return signatures[:: len(signatures) // _SAMPLE + 1]
+
+
+def _is_dated(signature: str, language: Language) -> bool:
+    stamps = language.stamps(signature[-2 * _DATE_WIDTH :])
+    return bool(stamps) and stamps[-1].zoned
+
+
+def _prefixes(signature: str) -> set[str]:
+    return set(map(title_key, _LINK_PREFIX.findall(signature)))
+
+
+def _fit(signature: str, language: Language) -> tuple[bool, bool, int, bool]:
+    """Whether the date and the link are read, and then what parts the languages that read both."""
+    stamps = language.stamps(signature)
+    if not stamps or not stamps[-1].zoned:
+        return False, False, 0, False
+    prefixes = _prefixes(signature)
+    linked = not prefixes or not prefixes.isdisjoint(language.user_prefixes)
+    usual = prefixes & language.user_prefixes
+    if language.user_namespaces[0] != "User":
+        usual -= load_language("en").user_prefixes
+    commas = signature.count(",", stamps[-1].start) == language.dates.formats[0].count(",")
+    return True, linked, len(usual), commas
