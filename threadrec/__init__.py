@@ -7,7 +7,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from threadrec.api import fix_indent, read, reconstruct
+    from threadrec.api.repairing import fix_indent
+    from threadrec.api.trees import read, reconstruct
     from threadrec.discussion import Evidence, ReplyTree, Thread, Turn
     from threadrec.errors import ThreadrecError
     from threadrec.export.graphs import reply_graph, user_graph
@@ -34,7 +35,15 @@ __all__ = [
 
 if not TYPE_CHECKING:
     # Names load on first use, lightest module first, so that the command line starts quickly.
-    _MODULES = ("errors", "discussion", "indent.findings", "export.graphs", "api")
+    _MODULES = (
+        "errors",
+        "discussion",
+        "indent.findings",
+        "export.graphs",
+        "scoring.model",
+        "api.repairing",
+        "api.trees",
+    )
 
     def __getattr__(name: str) -> object:
         for module in _MODULES if name in __all__ else ():

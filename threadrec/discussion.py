@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
+Genre = Literal["talk", "forum", "mail", "chat"]
+GENRES: tuple[Genre, ...] = get_args(Genre)
 _TURNS_AT_ONCE = 1_500
 _T = TypeVar("_T")
 
@@ -31,6 +33,11 @@ class Turn:
     signed: bool = True
     closed: bool = False
     """Whether it stands in a closed discussion."""
+    vote: bool = False
+    """Whether it states a vote, such as Keep or Oppose, in its wiki's language."""
+    bold_opening: bool = False
+    extra: tuple[tuple[str, object], ...] = ()
+    """The name and value of each other column of its row in a table."""
 
     @property
     def depth(self) -> int:
@@ -48,6 +55,10 @@ class Thread:
     indented: bool = False
     """Whether the source has indentation, so that markers and written parents mean something."""
     language: str = "en"
+    subsection: bool = False
+    """Whether its heading stands under another, so that what it answers may be in the section above."""
+    genre: Genre | None = None
+    """Chooses the built-in model. By default `talk` with indentation, and `forum` without."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,6 +91,10 @@ class LabelledThread:
     """For each turn its acceptable parents, best first. Empty where it has no label."""
 
 
+def genre_of(thread: Thread) -> Genre:
+    return thread.genre or ("talk" if thread.indented else "forum")
+
+
 def with_turns(thread: Thread, **fields: Any) -> Thread:
     """The thread with these fields replaced in every turn."""
     return replace(thread, turns=tuple(replace(turn, **fields) for turn in thread.turns))
@@ -87,7 +102,8 @@ def with_turns(thread: Thread, **fields: Any) -> Thread:
 
 def flattened(thread: Thread) -> Thread:
     """The thread with no trace of its indentation."""
-    return replace(with_turns(thread, markers="", outdent=False, written_parent=None), indented=False)
+    bare = with_turns(thread, markers="", outdent=False, written_parent=None)
+    return replace(bare, indented=False, genre=genre_of(thread))
 
 
 def anonymous(thread: Thread) -> Thread:

@@ -1,5 +1,7 @@
 """The one error that users can cause, and the one way to name the file in it."""
 
+import errno
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,13 +20,19 @@ def named(name: object, *kinds: type[Exception]) -> Iterator[None]:
     kinds = kinds or (ThreadrecError, OSError)
     try:
         yield
-    except BrokenPipeError:
-        raise
     except kinds as error:
+        if is_closed_pipe(error):
+            raise
         if isinstance(error, OSError):
             raise ThreadrecError(f"{name}: {error.strerror or error}") from None
         error.args = (with_name(name, str(error)),)
         raise
+
+
+def is_closed_pipe(error: Exception, platform: str = sys.platform) -> bool:
+    """Whether the reader of our output has gone. Windows reports that as an invalid argument."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (platform == "win32" and invalid)
 
 
 def with_name(name: object, message: str) -> str:

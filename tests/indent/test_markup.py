@@ -4,7 +4,7 @@ import pytest
 from support.talk import Told, mend, page
 
 from threadrec.errors import ThreadrecError
-from threadrec.indent.findings import MARKUP_RULES
+from threadrec.indent.markup_rules import MARKUP_RULES
 from threadrec.indent.repair import repair
 from threadrec.indent.selfcheck import check_words
 

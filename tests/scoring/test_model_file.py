@@ -3,6 +3,7 @@ import json
 import random
 import zipfile
 from datetime import datetime
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from support.forum import everything
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError
-from threadrec.scoring.model import DEFAULT_MODEL, load_model
+from threadrec.scoring.model import load_model
 from threadrec.scoring.model_file import model_bytes
 
 # Its networks have random weights, so that every feature counts.
@@ -61,7 +62,10 @@ def test_a_version_1_file_gives_the_scores_that_it_always_gave():
 
 
 def test_the_default_model_is_small_and_loaded_once():
-    assert DEFAULT_MODEL.stat().st_size < 5_000_000
+    assert (
+        sum(len(file.read_bytes()) for file in files("threadrec.scoring").joinpath("models").iterdir())
+        < 5_000_000
+    )
     assert load_model() is load_model()
     assert 0.5 < load_model().scorer().threshold < 1
 

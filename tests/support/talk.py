@@ -53,6 +53,8 @@ class _Scores:
     def best(self, turn):
         return [self.scorer.belief(self.thread, turn)]
 
+    candidates = best
+
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
 

@@ -19,6 +19,7 @@ class PageResult:
 
     name: str = ""
     skipped: Skipped | None = None
+    notice: str | None = None
     no_section: str | None = None
     """The complaint, if the page lacks the section that was asked for."""
     language: str = "en"
@@ -49,6 +50,7 @@ class Summary:
     """Why pages were skipped."""
     errors: list[str] = field(default_factory=list)
     """Why pages or files failed."""
+    notices: list[str] = field(default_factory=list)
     no_section: str | None = None
 
     @property
@@ -58,6 +60,8 @@ class Summary:
     def add(self, result: PageResult) -> None:
         if result.skipped:
             self.skip(result.skipped)
+        elif result.notice:
+            self.notices += [result.notice][: MAX_LISTED - len(self.notices)]
         elif result.no_section:
             self.no_section = self.no_section or result.no_section
         else:

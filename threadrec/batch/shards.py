@@ -114,7 +114,7 @@ def _claim(folder: Path, run: Run) -> None:
     )
     record = folder / _RECEIPTS / "run.json"
     if record.exists():
-        if record.read_bytes() != settings:
+        if _given(json.loads(record.read_bytes())) != _given(json.loads(settings)):
             raise ThreadrecError(
                 f"{folder}: holds the shards of a run with other inputs, options, model or version; "
                 "repeat that command, or name another folder"
@@ -124,6 +124,13 @@ def _claim(folder: Path, run: Run) -> None:
     else:
         record.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(record, settings, durable=True)
+
+
+def _given(settings: Any) -> Any:
+    """The settings without those that are unset, so that a later release's new options make no difference."""
+    if isinstance(settings, dict):
+        return {key: _given(value) for key, value in settings.items() if value or isinstance(value, float)}
+    return [_given(each) for each in settings] if isinstance(settings, list) else settings
 
 
 def _done(folder: Path, part: Part, *, retry: bool = False) -> _Done:

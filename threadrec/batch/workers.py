@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -26,6 +27,7 @@ _LEAST_TASKS_FOR_A_POOL = 3
 # The work makes many small objects and few cycles, so the default of 700 wastes time.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _CONNECT_SECONDS = 15
+_MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on at most 63 handles.
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -56,7 +58,7 @@ class Workers:
             with _cluster(self.scheduler) as (submit, workers):
                 yield from _in_order(submit, function, tasks, weight, workers)
             return
-        tasks, most = iter(tasks), self.jobs or cores()
+        tasks, most = iter(tasks), min(self.jobs or cores(), _MOST_WORKERS)
         first = list(islice(tasks, max(most, _LEAST_TASKS_FOR_A_POOL))) if most > 1 else []
         count = min(most, len(first))
         alone = count < 2 or (self.jobs is None and len(first) < _LEAST_TASKS_FOR_A_POOL)

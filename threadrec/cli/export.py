@@ -9,7 +9,8 @@ from typing import Literal
 import click
 
 from threadrec.batch.batches import divide
-from threadrec.batch.jobs import ExportJob, Scoring
+from threadrec.batch.export_job import ExportJob
+from threadrec.batch.jobs import Scoring
 from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers

@@ -16,7 +16,7 @@ from click.shell_completion import CompletionItem
 
 from threadrec.batch.workers import tune_process
 from threadrec.cli import terminal
-from threadrec.errors import ThreadrecError
+from threadrec.errors import ThreadrecError, is_closed_pipe
 
 COMMANDS = {
     "fix-indent": ("fix_indent.command", "Repair the indentation of talk pages."),
@@ -60,9 +60,6 @@ class Commands(click.Group):
             finally:
                 if sys.stdout:
                     sys.stdout.flush()
-        except BrokenPipeError:
-            _discard_output()
-            ctx.exit(terminal.EXIT_CLOSED_PIPE)
         except (KeyboardInterrupt, click.Abort):
             terminal.note("\ninterrupted")
             ctx.exit(terminal.EXIT_INTERRUPTED)
@@ -70,6 +67,9 @@ class Commands(click.Group):
             terminal.error(str(error))
             ctx.exit(terminal.EXIT_ERROR)
         except OSError as error:
+            if is_closed_pipe(error):
+                _discard_output()
+                ctx.exit(terminal.EXIT_CLOSED_PIPE)
             terminal.error(f"{error.filename or 'the output'}: {error.strerror or error}")
             _discard_output()
             ctx.exit(terminal.EXIT_ERROR)
@@ -82,15 +82,21 @@ class Commands(click.Group):
 
 @contextmanager
 def _orderly_termination() -> Iterator[None]:
-    """Unwind on SIGTERM, as on Ctrl-C, so that no draft of a file is left behind."""
+    """Unwind on SIGTERM or a hang-up, as on Ctrl-C, so that no draft of a file is left behind."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    endings = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    before = {
+        ending: signal.signal(ending, lambda number, frame: sys.exit(128 + number))
+        for ending in endings
+        if signal.getsignal(ending) is not signal.SIG_IGN  # as under nohup
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for ending, handler in before.items():
+            signal.signal(ending, handler)
 
 
 def _discard_output() -> None:

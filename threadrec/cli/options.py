@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from threadrec.batch.workers import Workers
+from threadrec.discussion import GENRES
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES
 from threadrec.sources.formats import ReadOptions
@@ -48,6 +50,23 @@ def _language(ctx: click.Context, param: click.Parameter, code: str | None) -> s
         except ThreadrecError as error:
             raise click.BadParameter(str(error)) from None
     return code
+
+
+def _columns(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    pairs = [value.partition("=") for value in values]
+    if not all(field.strip() and heading for field, _, heading in pairs):
+        raise click.BadParameter("give a field and its column's heading, as in thread=topic_id")
+    return tuple((field.strip().lower(), heading) for field, _, heading in pairs)
+
+
+def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise click.BadParameter(f"no text encoding is called {name!r}") from None
+    return name
 
 
 pages = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PAGE)
@@ -108,9 +127,28 @@ jobs = click.option(
     type=click.IntRange(min=1),
     help="The number of processes.  [default: every core, when the work repays it]",
 )
-_BATCH_OPTIONS = (
+genre = click.option(
+    "--genre",
+    type=click.Choice(GENRES),
+    help="Use the built-in model for this kind of discussion.  [default: by the format]",
+)
+_READING_OPTIONS = (
     lang,
     wiki,
+    click.option(
+        "--column",
+        "columns",
+        metavar="FIELD=HEADING",
+        multiple=True,
+        callback=_columns,
+        help="Take a field from this column of a table, as in thread=topic_id.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        callback=_encoding,
+        help="The files' encoding, such as cp1251.  [default: detected]",
+    ),
     click.option(
         "--namespace",
         "namespaces",
@@ -119,6 +157,8 @@ _BATCH_OPTIONS = (
         callback=lambda ctx, param, values: split(values) or None,
         help="A dump's namespaces, by number or name, or `all`.  [default: talk namespaces and 4, Project]",
     ),
+)
+_BATCH_OPTIONS = (
     jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Run on the dask cluster at this address."),
     click.option(
@@ -130,20 +170,33 @@ _BATCH_OPTIONS = (
 )
 
 
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how to read. The command gets them as one argument, `reading`."""
+
+    @functools.wraps(command)
+    def with_reading(**given: Any) -> None:
+        command(
+            reading=ReadOptions(**{field.name: given.pop(field.name) for field in fields(ReadOptions)}),
+            **given,
+        )
+
+    for option in reversed(_READING_OPTIONS):
+        with_reading = option(with_reading)
+    return with_reading
+
+
 def batch(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of a run over many pages. The command gets `reading`, `workers` and `shards`."""
 
     @functools.wraps(command)
     def with_batch(**given: Any) -> None:
-
         refuse_together(("--jobs", "--scheduler"))
-        reading = ReadOptions(**{name: given.pop(name) for name in ("lang", "wiki", "namespaces")})
         workers = Workers(given.pop("jobs"), given.pop("scheduler"))
-        command(reading=reading, workers=workers, **given)
+        command(workers=workers, **given)
 
     for option in reversed(_BATCH_OPTIONS):
         with_batch = option(with_batch)
-    return with_batch
+    return reading(with_batch)
 
 
 def refuse_together(*pairs: tuple[str, str]) -> None:

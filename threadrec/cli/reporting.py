@@ -39,6 +39,8 @@ def conclude(summary: Summary, outcome: str = "") -> int:
     """Print what was skipped and why, then the totals. Gives the exit code."""
     for reason in summary.reasons:
         terminal.note(f"{terminal.styled('skipped:', err=True, fg='yellow')} {printable(reason)}")
+    for notice in summary.notices:
+        terminal.warn(notice)
     for error in summary.errors:
         terminal.error(error)
     if unlisted := summary.skipped + summary.failed - len(summary.reasons) - len(summary.errors):

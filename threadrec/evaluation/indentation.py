@@ -58,7 +58,7 @@ def score_indentation(
         seed,
     )
     return IndentationReport(
-        thresholds=tuple(sorted({prediction.threshold for prediction in predictions})),
+        thresholds=tuple(sorted({each.repair.threshold for each in predictions if each.repair})),
         turns=len(cases),
         counts={name: int(marks.sum()) for name, marks in counts.items()},
         shifts=Shifts(
@@ -73,6 +73,7 @@ def score_indentation(
 
 
 def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> Iterator[_LinkOutcome]:
+    assert prediction.repair
     turns = gold.labelled.thread.turns
     written = [turn.written_parent for turn in turns]
     for link in gold.links:
@@ -84,9 +85,9 @@ def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> It
             group=gold.labelled.group,
             misindented=not link.is_right(written),
             shift=depths[0] - turns[as_written].depth if depths else None,
-            flagged=not prediction.flagged.isdisjoint((as_written, link.turn)),
+            flagged=not prediction.repair.flagged.isdisjoint((as_written, link.turn)),
             disputed=prediction.parents[inferred] != written[as_written],
             confidence=prediction.confidences[inferred],
             model_right=link.is_right(prediction.parents),
-            right_after=link.is_right(prediction.planned),
+            right_after=link.is_right(prediction.repair.parents),
         )

@@ -7,10 +7,8 @@ from threadrec.discussion import Thread, in_batches
 from threadrec.evaluation import baselines
 from threadrec.evaluation.baselines import Parents
 from threadrec.evaluation.settings import INDENTED, show
-from threadrec.indent.parents import LIKELY
-from threadrec.indent.plan import Thresholds, plan, planned_parents, proposals, thresholds_for
-from threadrec.scoring.model import Model
-from threadrec.scoring.protocol import Scores
+from threadrec.indent.decisions import Forecast, forecast
+from threadrec.scoring.model import BuiltInModels, Model
 from threadrec.tree import link_all
 
 MODEL = "model"
@@ -25,16 +23,13 @@ class Prediction:
     parents: Parents
     confidences: list[float]
     lexical_parents: Parents
-    threshold: float
-    flagged: frozenset[int]
-    """With indentation, the turns that get a finding about their parent."""
-    planned: tuple[int | None, ...]
-    """With indentation, the parents after a repair."""
+    repair: Forecast | None
+    """Only with indentation."""
 
 
 def predict(
     threads: Sequence[Thread],
-    model: Model,
+    model: Model | BuiltInModels,
     setting: str,
     *,
     min_confidence: float | None = None,
@@ -43,38 +38,22 @@ def predict(
 ) -> Iterator[Prediction]:
     ranker = model.scorer(flat=setting != INDENTED)
     lexical = model.scorer(flat=True, kind="lexical-pairs")
-    thresholds = thresholds_for(ranker.threshold, min_confidence)
     for batch in in_batches((show(thread, setting) for thread in threads), lambda shown: shown.thread):
         visible = [shown.thread for shown in batch]
         scores = ranker.score(visible)
         trees, lexical_trees = link_all(visible, scores), link_all(visible, lexical.score(visible))
         for shown, scored, tree, lexical_tree in zip(batch, scores, trees, lexical_trees, strict=True):
-            flagged: frozenset[int] = frozenset()
-            planned: tuple[int | None, ...] = ()
-            if shown.thread.indented:
-                flagged = _flagged(shown.thread, scored, thresholds, include_closed)
-                planned = planned_parents(shown.thread, scored, thresholds, include_closed)
             yield Prediction(
                 parents=shown.restore(tree.parents),
                 confidences=[
                     confidence for _, confidence in sorted(zip(shown.order, tree.confidences, strict=True))
                 ],
                 lexical_parents=shown.restore(lexical_tree.parents),
-                threshold=max(thresholds),
-                flagged=flagged,
-                planned=planned,
+                repair=forecast(shown.thread, scored, ranker, min_confidence, include_closed)
+                if shown.thread.indented
+                else None,
             )
         advance(len(batch))
-
-
-def _flagged(thread: Thread, scores: Scores, thresholds: Thresholds, include_closed: bool) -> frozenset[int]:
-    """The turns that get a finding about their parent.
-
-    As in a repair, a parent that no indentation can show is flagged only when the model is confident.
-    """
-    likely = proposals(thread, scores, Thresholds(min(thresholds.confidence, LIKELY)), include_closed)
-    confident = proposals(thread, scores, Thresholds(max(thresholds.confidence, LIKELY)), include_closed)
-    return frozenset(plan(thread, likely).keys() | confident.keys())
 
 
 def all_systems(

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
+from threadrec.indent.decisions import Verdict
+from threadrec.indent.markup.mending import rendered
 from threadrec.indent.markup.render import RenderContext, Rendering
-from threadrec.indent.parents import Verdict
 from threadrec.indent.plan import Move, is_movable, parents_of, plan
-from threadrec.indent.settle import ScoredMove, rendered
+from threadrec.indent.settle import ScoredMove
 
 _CLASH = "no indentation can show that while the other turns keep their parents"
 

@@ -5,15 +5,8 @@ from dataclasses import dataclass, field
 
 from threadrec.discussion import Evidence, Thread
 from threadrec.errors import ThreadrecError
+from threadrec.indent.markup_rules import MARKUP_RULES
 
-MARKUP_RULES = (
-    "list-gap",
-    "mixed-markers",
-    "skipped-level",
-    "unindented-paragraph",
-    "stray-space",
-    "vote-numbering",
-)
 PARENT_RULES = ("wrong-parent", "out-of-place")
 RULES = (*MARKUP_RULES, *PARENT_RULES)
 
@@ -40,6 +33,8 @@ class Options:
     """Apply the proposed parents of exactly these turns, by id, whatever their confidence."""
     parents: Mapping[str, str | None] = field(default_factory=dict)
     """Parents that an editor chose, by turn id. They are accepted too, and overrule the model."""
+    refused_fixes: frozenset[tuple[str, int]] = frozenset()
+    """The rule and line of each markup finding that an editor refused."""
 
     @property
     def needs_model(self) -> bool:

@@ -1,49 +1,12 @@
 """Findings about parents: the moves that were made, and those that an editor should look at."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from threadrec.discussion import Evidence, Thread, Turn
+from threadrec.indent.decisions import Verdict
 from threadrec.indent.findings import Finding
-from threadrec.indent.markup.render import RenderContext, render
-from threadrec.indent.plan import Thresholds, parents_of, plan, proposals
-from threadrec.indent.settle import Outcome, ScoredMove
 
-LIKELY = 0.5
-"""From here a parent is flagged: it is then likelier than all the others together."""
 _MAX_REASONS = 3
-
-
-class Verdict(NamedTuple):
-    proposal: ScoredMove
-    rule: str = "wrong-parent"
-    fixed: bool = False
-    obstacle: str | None = None
-
-
-def verdicts(outcome: Outcome, confident: float, context: RenderContext) -> dict[int, Verdict]:
-    """The moves made and the flags. Flags come from the repaired text, so a second run repeats them."""
-    found = {turn: Verdict(proposal, fixed=True) for turn, proposal in outcome.moves.items()}
-    likely = proposals(outcome.thread, outcome.scores, Thresholds(LIKELY), context.options.include_closed)
-    likely = {turn: moves[:1] for turn, moves in likely.items() if turn not in found}
-    if not likely:
-        return found
-    planned, state = plan(outcome.thread, likely), outcome.rendering
-    refused = render(state.lines, state.turns, parents_of(planned), context).refused
-    for turn, (move,) in likely.items():
-        proposal = ScoredMove(move, outcome.scores)
-        if state.turns[turn].closing or (move.parent is not None and state.turns[move.parent].closing):
-            continue
-        if turn in planned:
-            obstacle = refused.get(turn) or (
-                None if outcome.settled else "the thread's parents do not settle"
-            )
-            found[turn] = Verdict(proposal, obstacle=obstacle)
-        elif move.confidence >= confident:
-            found[turn] = Verdict(
-                proposal, "out-of-place", obstacle="no indentation can show that where it stands"
-            )
-    return found
 
 
 def parent_findings(thread: Thread, found: Mapping[int, Verdict]) -> Iterator[Finding]:

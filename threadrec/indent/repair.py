@@ -1,21 +1,21 @@
 """Text in; findings and repaired text out."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from threadrec.discussion import Thread, in_batches
 from threadrec.errors import ThreadrecError
+from threadrec.indent.decisions import ThreadToRepair, Verdict, decide
 from threadrec.indent.editor import follow_editor
 from threadrec.indent.findings import Finding, Options, Repair
+from threadrec.indent.markup.mending import as_rendered, prepared
 from threadrec.indent.markup.render import RenderContext, Rendering
-from threadrec.indent.parents import Verdict, parent_findings, verdicts
-from threadrec.indent.plan import Thresholds, thresholds_for
+from threadrec.indent.parents import parent_findings
 from threadrec.indent.selfcheck import check_words
-from threadrec.indent.settle import Outcome, as_rendered, prepared, rendered, run_all, settle
 from threadrec.scoring.protocol import Scorer
 from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
+from threadrec.wikitext.notices import is_mass_message
 from threadrec.wikitext.reader import newline_of, read_sections
 
 _DEFAULTS = Options()
@@ -43,7 +43,8 @@ def repair_all(given: Iterable[tuple[str, Options, Language]], scorer: Scorer | 
     """
     pages = [_PageInRepair(*each) for each in given]
     for batch in in_batches((job for page in pages for job in page.jobs()), lambda job: job.thread):
-        for job, (result, found) in zip(batch, _mended(batch, scorer), strict=True):
+        tasks = [ThreadToRepair(job.thread, job.start, job.context) for job in batch]
+        for job, (result, found) in zip(batch, decide(tasks, scorer), strict=True):
             job.page.take(job, result, found)
     return [page.finish() for page in pages]
 
@@ -60,7 +61,7 @@ class _PageInRepair:
 
     def jobs(self) -> Iterator[_ThreadJob]:
         for index, section in enumerate(self.sections):
-            if section.thread:
+            if section.thread and not is_mass_message(section.lines):
                 context = RenderContext(
                     self.options, self.language, ends_page=index == len(self.sections) - 1
                 )
@@ -83,39 +84,6 @@ class _PageInRepair:
             check_words(original.replace(newline, "\n"), body, self.language.outdent_template)
             text = text[: len(text) - len(original)] + body.replace("\n", newline)
         return Repair(text=text, findings=tuple(self.findings), threads=threads)
-
-
-def _mended(
-    batch: Sequence[_ThreadJob], scorer: Scorer | None
-) -> Iterator[tuple[Rendering, dict[int, Verdict]]]:
-    outcomes: Iterator[Outcome] = iter(())
-    if scorer:
-        scored = filter(_needs_scores, batch)
-        work = [settle(job.thread, job.start, _applied_from(job, scorer), job.context) for job in scored]
-        outcomes = iter(run_all(work, scorer))
-    for job in batch:
-        if scorer and _needs_scores(job):
-            outcome = next(outcomes)
-            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer).confidence, job.context)
-        else:
-            yield rendered(job.start, {}, job.context), {}
-
-
-def _needs_scores(job: _ThreadJob) -> bool:
-    return len(job.thread.turns) > 1 and job.context.options.needs_model
-
-
-def _confident_from(job: _ThreadJob, scorer: Scorer) -> Thresholds:
-    return thresholds_for(scorer.threshold, job.context.options.min_confidence)
-
-
-def _applied_from(job: _ThreadJob, scorer: Scorer) -> Thresholds:
-    options = job.context.options
-    # The model's accuracy is measured only in English.
-    trusted = options.min_confidence is not None or job.context.language.code == "en"
-    return (
-        _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else Thresholds(math.inf)
-    )
 
 
 def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:

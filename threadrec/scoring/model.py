@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from threadrec.discussion import GENRES, Genre
 from threadrec.errors import ThreadrecError
 from threadrec.io.writing import write_atomically
 from threadrec.scoring.model_file import Parameters, group_hash, model_bytes, read_parameters
 from threadrec.scoring.protocol import Scorer
-from threadrec.scoring.scorers import PairScorer, RankingScorer
+from threadrec.scoring.scorers import GenreScorer, PairScorer, RankingScorer
 
 KINDS = ("ranker", "lexical-pairs")
-DEFAULT_MODEL = Path(__file__).with_name("default.model")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -40,12 +40,31 @@ class Model(Parameters):
         write_atomically(Path(path), model_bytes(self))
 
 
-def load_model(path: str | Path | None = None) -> Model:
-    """Read a model file. Without a path, the model that comes with threadrec."""
-
-    return _default_model() if path is None else Model(**vars(read_parameters(Path(path))))
+def load_model(path: str | Path | None = None, *, genre: Genre = "talk") -> Model:
+    """Read a model file. Without a path, the model for that genre that comes with threadrec."""
+    return _built_in(genre) if path is None else Model(**vars(read_parameters(Path(path))))
 
 
 @cache
-def _default_model() -> Model:
-    return load_model(DEFAULT_MODEL)
+def _built_in(genre: Genre) -> Model:
+    if genre not in GENRES:
+        raise ThreadrecError(f"no genre is called {genre!r}; the genres are {', '.join(GENRES)}")
+    return load_model(Path(__file__).with_name("models") / "talk.model")
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltInModels:
+    """The models that come with threadrec, used as one: each thread gets that of its genre."""
+
+    genre: Genre | None = None
+    """Overrules the threads' own."""
+
+    def scorer(self, flat: bool = False, kind: str = "ranker") -> Scorer:
+        if self.genre:
+            return load_model(genre=self.genre).scorer(flat, kind)
+        return GenreScorer(cache(lambda genre: load_model(genre=genre).scorer(flat, kind)))
+
+    def was_trained_on(self, group: str) -> bool:
+        return any(
+            load_model(genre=each).was_trained_on(group) for each in ([self.genre] if self.genre else GENRES)
+        )

@@ -29,6 +29,13 @@ class RankedScores:
     def best(self, turn: int) -> _Choices:
         return self.choices[turn]
 
+    def candidates(self, turn: int) -> _Choices:
+        rows = np.arange(*self.last.turn.searchsorted((turn, turn + 1)))
+        found = zip(self.last.parent[rows].tolist(), self.probabilities[rows].tolist(), strict=True)
+        ranks = {parent: rank for rank, (parent, _) in enumerate(self.best(turn))}
+        pairs = [(None if parent < 0 else parent, share) for parent, share in found]
+        return sorted(pairs, key=lambda pair: (ranks.get(pair[0], _FEW), -pair[1]))
+
     def probability(self, turn: int, parent: int | None) -> float:
         row = self.last.row(turn, parent)
         return 0.0 if row is None else float(self.probabilities[row])
@@ -45,6 +52,8 @@ class Alone:
 
     def best(self, turn: int) -> _Choices:
         return ((None, 1.0),)
+
+    candidates = best
 
     def probability(self, turn: int, parent: int | None) -> float:
         return float(parent is None)

@@ -12,6 +12,9 @@ class Scores(Protocol):
     def best(self, turn: int) -> Sequence[tuple[int | None, float]]:
         """The few likeliest parents with their probabilities, best first. Never empty."""
 
+    def candidates(self, turn: int) -> Sequence[tuple[int | None, float]]:
+        """Every parent on the turn's shortlist with its probability, best first."""
+
     def probability(self, turn: int, parent: int | None) -> float:
         """The probability of any parent; 0 for one that was no candidate."""
 

@@ -1,10 +1,10 @@
 """The two scorers that a model offers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
-from threadrec.discussion import Evidence, Thread, in_batches
+from threadrec.discussion import Evidence, Genre, Thread, genre_of, in_batches
 from threadrec.scoring.arrays import FeatureTable
 from threadrec.scoring.candidates import TurnArrays
 from threadrec.scoring.explain import excerpts
@@ -12,7 +12,7 @@ from threadrec.scoring.explain.evidence import weigh
 from threadrec.scoring.features.table import ThreadFeatures
 from threadrec.scoring.pairs.classifier import PairClassifier
 from threadrec.scoring.probabilities import Alone, RankedScores, ranked_scores
-from threadrec.scoring.protocol import Scores
+from threadrec.scoring.protocol import Scorer, Scores
 from threadrec.scoring.ranking import Ranker, ThreadRows, join_rows, split_rows, with_indentation
 from threadrec.scoring.vocabulary.lexicon import Lexicon
 
@@ -120,3 +120,24 @@ def _explain_pairs(scores: RankedScores, turn: int, parent: int | None) -> tuple
         return ()
     after = "" if parent is None else f' after "{excerpts.closing(turns[parent].text)}"'
     return (Evidence(reason=f'opens with "{opening}"{after}', excerpt=opening),)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GenreScorer:
+    """Hands each thread to the scorer of its genre."""
+
+    scorer_of: Callable[[Genre], Scorer]
+
+    @property
+    def threshold(self) -> float:
+        return self.scorer_of("talk").threshold
+
+    def score(self, threads: Sequence[Thread], earlier: Sequence[Scores] | None = None) -> list[Scores]:
+        scores: dict[int, Scores] = {}
+        for genre in set(map(genre_of, threads)):
+            own = [number for number, thread in enumerate(threads) if genre_of(thread) == genre]
+            found = self.scorer_of(genre).score(
+                [threads[n] for n in own], earlier and [earlier[n] for n in own]
+            )
+            scores.update(zip(own, found, strict=True))
+        return [scores[number] for number in range(len(threads))]

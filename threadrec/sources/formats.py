@@ -25,6 +25,9 @@ class ReadOptions:
     lang: str | None = None
     wiki: str | None = None
     namespaces: frozenset[str] | None = None
+    columns: tuple[tuple[str, str], ...] = ()
+    """For a table, pairs of a field and the heading of its column."""
+    encoding: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,14 @@ class Discussion:
         return self.labelled.thread
 
 
-Item = PageBytes | Page | Discussion | Skipped
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the user should know about an input that was read all the same."""
+
+    message: str
+
+
+Item = PageBytes | Page | Discussion | Skipped | Notice
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -41,6 +41,10 @@ class Page:
     namespace: int | None = None
     page_id: int | None = None
     revision_id: int | None = None
+    revised: str | None = None
+    """For a page from a wiki, the time of its revision, as in `2024-05-01T09:00:00Z`."""
+    script_url: str | None = None
+    """For a page from a wiki, the URL of that wiki's `index.php`."""
     section: str | None = None
     """The heading that the URL's anchor names."""
 

@@ -33,6 +33,7 @@ class Language:
     closed_openers: tuple[str, ...]
     closed_closers: tuple[str, ...]
     unsigned_notices: tuple[str, ...]
+    vote_words: tuple[str, ...]
     archive_words: tuple[str, ...]
     """What the title of an archive's subpage holds."""
     archive_templates: tuple[str, ...]
@@ -138,6 +139,7 @@ def load_language(code: str) -> Language:
         closed_openers=with_english("phrases", "close-top"),
         closed_closers=with_english("phrases", "close-bottom"),
         unsigned_notices=with_english("phrases", "unsigned"),
+        vote_words=with_english("phrases", "vote"),
         archive_words=with_english("phrases", "archive"),
         archive_templates=_joined(own.get("archive_templates", ()), english["archive_templates"]),
         outdent_template=own.get("outdent_template"),

@@ -14,6 +14,7 @@ from threadrec.wikitext.language import Language
 from threadrec.wikitext.lexer import lex
 from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.plain import has_words, plain
+from threadrec.wikitext.votes import is_vote, opens_in_bold
 
 _LEAD = "top"  # MediaWiki's anchor for the start of a page
 _ID_BYTES = 5
@@ -60,6 +61,7 @@ def read_sections(text: str, language: Language, wanted: str | None = None) -> l
                 turns=tuple(_turn(*each, lines, language) for each in zip(turn_ids, bounds, strict=True)),
                 title=title,
                 heading_line=lines[0].number if level else None,
+                subsection=level > 2,
                 indented=True,
                 language=language.code,
             )
@@ -111,7 +113,8 @@ def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
 
 def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Language) -> Turn:
     own = lines[bounds.first : bounds.last + 1]
-    text, pings, quotations = plain("\n".join([line.words for line in own]), language)
+    markup = "\n".join([line.words for line in own])
+    text, pings, quotations = plain(markup, language)
     return Turn(
         id=turn_id,
         text=text,
@@ -126,6 +129,8 @@ def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Languag
         written_parent=bounds.parent,
         signed=bounds.signed is not None,
         closed=own[0].closed or own[-1].closed,
+        vote=is_vote(markup, language),
+        bold_opening=opens_in_bold(markup),
     )
 
 

@@ -16,9 +16,7 @@ from support.inputs import read_discussions
 
 from threadrec.discussion import LabelledThread, Turn
 from threadrec.errors import ThreadrecError
-from threadrec.sources.discussions.jsonl import (
-    discussion_line,
-)
+from threadrec.sources.discussions.jsonl import discussion_line
 from threadrec.wikitext.reader import read_threads
 
 SAMPLES = Path(__file__).parents[3] / "samples"
@@ -29,6 +27,7 @@ ROWS = list(csv.reader(io.StringIO(CSV)))
 
 def read(text, name="d.csv"):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes(text.encode())
         return read_discussions(name)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from threadrec.batch.batches import divide
-from threadrec.batch.jobs import RepairJob, Scoring
+from threadrec.batch.jobs import Scoring
+from threadrec.batch.repair_job import RepairJob
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
 from threadrec.cli import options, reporting

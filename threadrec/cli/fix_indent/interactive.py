@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from threadrec.app.excerpts import pieces
-from threadrec.batch.jobs import RepairJob, within_anchor
+from threadrec.batch.repair_job import RepairJob, within_anchor
 from threadrec.cli import terminal
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError, named

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from threadrec.batch.jobs import RepairJob
+from threadrec.batch.repair_job import RepairJob
 from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
 from threadrec.cli import reporting

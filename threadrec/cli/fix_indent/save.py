@@ -8,13 +8,14 @@ from pathlib import Path
 
 import click
 
-from threadrec.batch.jobs import RepairJob
+from threadrec.batch.repair_job import RepairJob
 from threadrec.batch.results import Summary
 from threadrec.cli import reporting, terminal
 from threadrec.cli.fix_indent.interactive import Stopped, decide_for_job
 from threadrec.cli.fix_indent.output import Output
 from threadrec.errors import ThreadrecError
-from threadrec.indent.findings import MARKUP_RULES, Options, Repair
+from threadrec.indent.findings import Options, Repair
+from threadrec.indent.markup_rules import MARKUP_RULES
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import is_remote
 from threadrec.sources.pages import Page

@@ -28,6 +28,8 @@ TIMEOUTS = (10, 60)
 _HEAD_BYTES = 1 << 18
 _API_LINK = re.compile(r"""<link(?=[^<>]*rel=["']EditURI)[^<>]*href=["']([^"'?]*/api\.php)""")
 
+Allows = Callable[[Address], bool]
+
 
 class ApiError(ThreadrecError):
     """The wiki understood a request and refused it."""
@@ -73,7 +75,18 @@ class _BoundedRetry(Retry):
         return _asked_wait(response.headers.get("Retry-After"))
 
 
-def _session(address: Address) -> requests.Session:
+class _Adapter(HTTPAdapter):
+    """Sends only to the hosts that are allowed. Every request passes here, those of redirects too."""
+
+    allows: Allows
+
+    def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
+        if not self.allows(address := Address.parse(request.url or "")):
+            raise ThreadrecError(f"{address.parts.netloc} is not among the wikis that are allowed here")
+        return super().send(request, *arguments, **options)
+
+
+def _session(address: Address, allows: Allows) -> requests.Session:
     session = requests.Session()
     # Through a proxy, plain HTTP to loopback would leave the machine.
     session.trust_env = not address.is_loopback
@@ -94,8 +107,10 @@ def _session(address: Address) -> requests.Session:
         backoff_factor=0.5,
         raise_on_status=False,
     )
+    adapter = _Adapter(max_retries=retry)
+    adapter.allows = allows
     for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(max_retries=retry))
+        session.mount(scheme, adapter)
     return session
 
 
@@ -120,9 +135,9 @@ def _plain_errors(host: str) -> Iterator[None]:
         raise ThreadrecError(f"the connection to {host} {cause}; check the address and the network") from None
 
 
-def find_api(address: Address) -> str:
+def find_api(address: Address, allows: Allows) -> str:
     """The URL of `api.php`: in a usual place, or else where the wiki's pages say that it is."""
-    with _session(address) as session, _plain_errors(address.parts.netloc):
+    with _session(address, allows) as session, _plain_errors(address.parts.netloc):
 
         def head(url: str, **parameters: str) -> tuple[str, str]:
             with session.get(url, params=parameters, timeout=TIMEOUTS, stream=True) as response:
@@ -156,10 +171,10 @@ def find_api(address: Address) -> str:
 class Client:
     """Calls the API at one URL. `given` is the address that the user named."""
 
-    def __init__(self, api: str, given: Address) -> None:
+    def __init__(self, api: str, given: Address, allows: Allows = lambda address: True) -> None:
         self.address, self._given = Address.parse(api), given
         self.user: str | None = None
-        self._api, self._session = api, _session(self.address)
+        self._api, self._session = api, _session(self.address, allows)
 
     def call(self, action: str, method: str = "GET", **parameters: object) -> dict[str, Any]:
         """The part of the answer under the action's name."""

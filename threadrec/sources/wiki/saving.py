@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from threadrec.errors import ThreadrecError
-from threadrec.indent.findings import MARKUP_RULES, Options, Repair
+from threadrec.indent.findings import Options, Repair
+from threadrec.indent.markup_rules import MARKUP_RULES
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.pages import Page
 from threadrec.sources.wiki.bot_policy import DEFAULT_THROTTLE, Saving, excludes_bot, is_archive, is_user_talk

@@ -15,6 +15,7 @@ from threadrec.errors import SectionNotFound, ThreadrecError, named
 from threadrec.sources.pages import TOO_LONG, Page
 from threadrec.sources.wiki.address import Address, is_url
 from threadrec.sources.wiki.client import (
+    Allows,
     ApiError,
     Client,
     Credentials,
@@ -90,6 +91,8 @@ class Wiki:
                 namespace=page["ns"],
                 page_id=page["pageid"],
                 revision_id=revision["revid"],
+                revised=revision["timestamp"],
+                script_url=self.client.address.origin + self.site["general"]["script"],
             )
             anchor = (unquote(anchor) if key else anchor).partition(":~:")[0]
             section = linked_section(anchor or redirect_anchor, fetched, self.client)
@@ -105,7 +108,7 @@ class Wiki:
         if "titles" in key and (not key["titles"].strip() or re.search("[|\x1f]", key["titles"])):
             raise ThreadrecError("not a valid title")
         follow = {} if "revids" in key else {"redirects": "1", "converttitles": "1"}
-        fields = {"prop": "revisions", "rvprop": "ids|content|contentmodel", "rvslots": "main"}
+        fields = {"prop": "revisions", "rvprop": "ids|timestamp|content|contentmodel", "rvslots": "main"}
         answer = self.client.call("query", "GET", **key, **follow, **fields)
         if "badrevids" in answer:
             raise ThreadrecError(f"the wiki has no revision {key['revids']}")
@@ -204,9 +207,13 @@ class Wikis:
     """
 
     def __init__(
-        self, credentials: Callable[[], Credentials] = environment_credentials, saving_to: Iterable[str] = ()
+        self,
+        credentials: Callable[[], Credentials] = environment_credentials,
+        saving_to: Iterable[str] = (),
+        allows: Allows = lambda address: True,
     ) -> None:
         self._ask = cache(credentials)
+        self._allows = allows
         self._saving_to = list(saving_to)
         self._by_guess: dict[str, Wiki] = {}
         self._by_api: dict[str, Wiki] = {}
@@ -220,10 +227,10 @@ class Wikis:
         guess = address.likely_apis()[0]
         if guess not in self._by_guess:
             with from_wiki(target):
-                api = find_api(address)
+                api = find_api(address, self._allows)
                 key = f"{address.origin} {api}"
                 if key not in self._by_api:
-                    self._by_api[key] = Wiki(Client(api, address), self._credentials)
+                    self._by_api[key] = Wiki(Client(api, address, self._allows), self._credentials)
             self._by_guess[guess] = self._by_api[key]
         return self._by_guess[guess]
 

@@ -1,0 +1,76 @@
+"""The work of `fix-indent` on one batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from threadrec.batch.jobs import Readable, Scoring, refusal, require_readable
+from threadrec.batch.results import PageResult
+from threadrec.errors import ThreadrecError, named
+from threadrec.export.rows import finding_row, json_lines
+from threadrec.indent.findings import Options, Repair
+from threadrec.indent.repair import repair, repair_all
+from threadrec.scoring.protocol import Scorer
+from threadrec.sources.pages import Page
+from threadrec.sources.rewriting import Rewrite
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RepairJob:
+    options: Options
+    scoring: Scoring | None
+    """None where no rule needs a model."""
+    with_lines: bool = False
+    with_text: bool = False
+
+    def run(self, items: Sequence[Readable]) -> list[PageResult]:
+        """Repair each page. Any error among several pages is raised, so that each is then tried alone."""
+
+        pages = [item for item in items if isinstance(item, Page)]
+        if len(pages) < len(items):
+            raise ThreadrecError("a flat discussion has no indentation to repair")
+        if len(pages) == 1:
+            return [self.repair(pages[0])]
+        given = ((page.text, within_anchor(self.options, page), page.language) for page in pages)
+        repairs = list(zip(pages, repair_all(given, self._scorer(self.options)), strict=True))
+        for page, done in repairs:
+            require_readable(page, done.threads, self.options.section)
+        return [self.result(page, done) for page, done in repairs]
+
+    def repair(self, page: Page) -> PageResult:
+        try:
+            done = self.mend(page, self.options)
+        except ThreadrecError as error:
+            return replace(refusal(error), name=page.name, rewrite=self._rewrite(page, page.text))
+        return self.result(page, done)
+
+    def mend(self, page: Page, options: Options) -> Repair:
+
+        scorer = self._scorer(options)
+        with named(page.name):
+            done = repair(page.text, scorer, within_anchor(options, page), page.language)
+        require_readable(page, done.threads, options.section)
+        return done
+
+    def result(self, page: Page, done: Repair) -> PageResult:
+        records = (finding_row(page.name, finding, page.source) for finding in done.findings)
+        return PageResult(
+            name=page.name,
+            language=page.language.code,
+            threads=len(done.threads),
+            turns=sum(len(thread.turns) for thread in done.threads),
+            changed=done.text != page.text,
+            findings=done.findings,
+            lines=json_lines(records) if self.with_lines else b"",
+            rewrite=self._rewrite(page, done.text),
+        )
+
+    def _scorer(self, options: Options) -> Scorer | None:
+        return self.scoring.load() if self.scoring and options.needs_model else None
+
+    def _rewrite(self, page: Page, text: str) -> Rewrite | None:
+        return Rewrite(page.name, page.text, text, page.encoding, page.path) if self.with_text else None
+
+
+def within_anchor(options: Options, page: Page) -> Options:
+    """The options with the section that the page's URL names, unless they name one."""
+    return replace(options, section=page.section) if options.section is None and page.section else options
