@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from threadrec.cli import options, terminal
+from threadrec.discussion import Genre
 from threadrec.errors import ThreadrecError
 from threadrec.evaluation.cross_validation import CrossValidation
 from threadrec.evaluation.plot import picture, picture_format
@@ -15,8 +16,10 @@ from threadrec.evaluation.settings import SETTINGS
 from threadrec.evaluation.tables import error_list, tables
 from threadrec.export.rows import json_lines
 from threadrec.io.writing import write_atomically
-from threadrec.scoring.model import load_model
-from threadrec.sources.gold.load import load_gold
+from threadrec.scoring.model import BuiltInModels, load_model
+from threadrec.sources.formats import ReadOptions
+from threadrec.sources.gold.load import gold_of
+from threadrec.sources.inputs import find_sources
 from threadrec.text import count, printable
 from threadrec.training.trainer import train
 
@@ -25,6 +28,7 @@ _ARTICLES_FOR_INTERVALS = 20
 
 @click.command("evaluate")
 @click.argument("paths", metavar="GOLD...", nargs=-1, required=True, type=options.PAGE)
+@options.genre
 @options.model
 @click.option(
     "--cv",
@@ -51,10 +55,10 @@ _ARTICLES_FOR_INTERVALS = 20
     help="Draw precision against recall, and calibration, as .png, .svg or .pdf. Needs matplotlib.",
 )
 @options.seed
-@options.lang
-@options.wiki
+@options.reading
 def command(
     paths: tuple[str, ...],
+    genre: Genre | None,
     model: Path | None,
     folds: int | None,
     settings: tuple[str, ...],
@@ -64,8 +68,7 @@ def command(
     as_json: bool,
     plot: Path | None,
     seed: int,
-    lang: str | None,
-    wiki: str | None,
+    reading: ReadOptions,
 ) -> None:
     """Measure a model against gold reply links, beside five baselines.
 
@@ -80,9 +83,9 @@ def command(
     """
     if folds and model:
         raise click.UsageError("--cv trains its own models, so it cannot be used with --model")
-
+    options.refuse_together(("--genre", "--model --cv"))
     kind = picture_format(plot) if plot else ""
-    gold = load_gold(*paths, lang=lang, wiki=wiki)
+    gold = gold_of(find_sources(paths, reading.wiki), reading)
     if not gold.threads:
         cause = "the reader found none of the labelled turns" if gold.missed else "no turn has a gold parent"
         raise ThreadrecError(f"{', '.join(paths)}: nothing to score; {cause} (see docs/reference.md)")
@@ -90,7 +93,7 @@ def command(
     with terminal.progress("scoring", total, "thread") as advance:
         report = evaluate(
             gold,
-            CrossValidation(folds, train) if folds else load_model(model),
+            CrossValidation(folds, train) if folds else load_model(model) if model else BuiltInModels(genre),
             settings=settings,
             min_confidence=min_confidence,
             include_closed=include_closed,

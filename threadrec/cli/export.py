@@ -15,6 +15,7 @@ from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
 from threadrec.cli import options, reporting, terminal
+from threadrec.discussion import Genre
 from threadrec.export import formats
 from threadrec.io.writing import replacing
 from threadrec.sources.formats import ReadOptions
@@ -54,6 +55,7 @@ from threadrec.text import printable
 @options.section
 @options.flat
 @options.scorer
+@options.genre
 @options.model
 @options.batch
 def command(
@@ -66,6 +68,7 @@ def command(
     section: str | None,
     flat: bool,
     scorer: Literal["ranker", "lexical-pairs"],
+    genre: Genre | None,
     model: Path | None,
     reading: ReadOptions,
     workers: Workers,
@@ -86,7 +89,7 @@ def command(
       threadrec export --shards rows/ dump.xml.bz2
     """
 
-    options.refuse_together(("--shards", "--output"))
+    options.refuse_together(("--shards", "--output"), ("--genre", "--model"))
     output = None if output == Path("-") else output
     view = formats.View(
         _format(format_, output),
@@ -98,7 +101,7 @@ def command(
     if shards and view.format != "jsonl":
         raise click.UsageError(f"--shards are JSONL, not {view.format}")
     if tree == "written":
-        options.refuse_together(("--tree", "--flat --scorer --model"))
+        options.refuse_together(("--tree", "--flat --scorer --genre --model"))
     sources = find_sources(paths, reading.wiki)
     if (
         output
@@ -106,7 +109,7 @@ def command(
         and any(source.path and output.samefile(source.path) for source in sources)
     ):
         raise click.UsageError(f"-o would overwrite the input {printable(str(output))}")
-    scoring = Scoring.of(model, flat, scorer) if tree == "inferred" else None
+    scoring = Scoring.of(model, flat, scorer, genre) if tree == "inferred" else None
     job = ExportJob(scoring=scoring, section=section, as_lines=view.format == "jsonl")
     run = Run(divide(sources), reading, job, workers)
     if shards:

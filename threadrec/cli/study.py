@@ -32,16 +32,14 @@ from threadrec.text import count, printable
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 @options.seed
-@options.lang
-@options.wiki
+@options.reading
 def command(
     paths: tuple[str, ...],
     sample: str,
     labels: str | None,
     as_json: bool,
     seed: int,
-    lang: str | None,
-    wiki: str | None,
+    reading: ReadOptions,
 ) -> None:
     """Repeat "Adjacency Pair Recognition in Wikipedia Discussions using Lexical Pairs" on talk pages.
 
@@ -55,10 +53,10 @@ def command(
       threadrec study --json export.xml.gz > study.json
     """
 
-    extraction = read_extraction(labels, lang) if labels else None
-    sources = find_sources(paths, wiki)
+    extraction = read_extraction(labels, reading) if labels else None
+    sources = find_sources(paths, reading.wiki)
     with terminal.progress("reading", sum(source.size for source in sources) or None, "B") as advance:
-        read = read_pairs(sources, ReadOptions(lang=lang, wiki=wiki), advance)
+        read = read_pairs(sources, reading, advance)
     for error in read.errors:
         terminal.error(error)
     if read.foreign_pages:

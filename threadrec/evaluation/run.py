@@ -9,7 +9,7 @@ from threadrec.evaluation.indentation import score_indentation
 from threadrec.evaluation.predictions import Prediction, predict
 from threadrec.evaluation.report import Report
 from threadrec.evaluation.settings import INDENTED, SETTINGS
-from threadrec.scoring.model import Model
+from threadrec.scoring.model import BuiltInModels, Model
 from threadrec.sources.gold.load import Gold
 
 
@@ -31,7 +31,7 @@ def threads_by_setting(gold: Gold, settings: Collection[str] = ()) -> dict[str, 
 
 def evaluate(
     gold: Gold,
-    model: Model | CrossValidation,
+    model: Model | BuiltInModels | CrossValidation,
     *,
     settings: Collection[str] = (),
     min_confidence: float | None = None,
@@ -41,7 +41,7 @@ def evaluate(
 ) -> Report:
     """Score the model against the gold. `advance` is told how many threads were scored."""
     chosen = threads_by_setting(gold, settings)
-    models: Iterable[tuple[Model, Iterable[int]]]
+    models: Iterable[tuple[Model | BuiltInModels, Iterable[int]]]
     if isinstance(model, CrossValidation):
         folds, models = model.folds, model.models(gold.labelled, seed)
     else:

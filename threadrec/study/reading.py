@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from threadrec.errors import ThreadrecError
 from threadrec.sources.articles import Articles
 from threadrec.sources.formats import InputKind, Item, ReadOptions
-from threadrec.sources.gold.load import load_gold
-from threadrec.sources.inputs import Source, read_items
+from threadrec.sources.gold.load import gold_of
+from threadrec.sources.inputs import Source, find_sources, read_items
 from threadrec.sources.pages import Page, PageBytes, Skipped
 from threadrec.study.corpus import TextPair, examples_of
 from threadrec.study.extras import Extraction, extraction_precision
@@ -51,9 +51,9 @@ def _add(found: PairsRead, item: Item, articles: Articles) -> None:
         found.pairs += pairs
 
 
-def read_extraction(labels: str, lang: str | None) -> Extraction:
-
-    extraction = extraction_precision(load_gold(labels, lang=lang).labelled)
+def read_extraction(labels: str, options: ReadOptions) -> Extraction:
+    """How often the labels in this file bear out the pairs that indentation gives."""
+    extraction = extraction_precision(gold_of(find_sources([labels]), options).labelled)
     if not extraction.adjacent + extraction.non_adjacent:
         raise ThreadrecError(f"{labels}: labels no pair of indented turns; pass labels over wikitext")
     return extraction
