@@ -30,6 +30,22 @@ def test_each_rule_works_alone_and_can_be_left_out(rule):
     assert mend(lines, rules=frozenset(MARKUP_RULES) - {rule}) == (lines, [])
 
 
+@pytest.mark.parametrize("rule", MARKUP_RULES)
+def test_a_refused_fix_is_still_reported_and_its_twin_is_made(rule):
+    broken, mended, line = FAULTS[rule]
+    first = ["a ~Ada", *broken, "z ~Ada"]
+    lines, findings = mend([*first, *broken], refused_fixes=frozenset([(rule, line)]))
+    assert lines == [*first, *mended]
+    assert findings == [(rule, line, False), (rule, line + len(broken) + 1, True)]
+
+
+def test_a_refused_skip_holds_the_reply_beside_it_and_follows_its_parent():
+    lines = ["a ~Ada", "::b ~Bo", "::::c ~Tam", "::::d ~Elm"]
+    mended, findings = mend(lines, refused_fixes=frozenset([("skipped-level", 5)]))
+    assert mended == ["a ~Ada", ":b ~Bo", ":::c ~Tam", ":::d ~Elm"]
+    assert [fixed for _, _, fixed in findings] == [True, False, False]
+
+
 @pytest.mark.parametrize(
     "lines",
     [

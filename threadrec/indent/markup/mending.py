@@ -35,7 +35,7 @@ def prepared(written: Rendering, context: RenderContext) -> Rendering:
     """The section without its stray spaces, so that the model sees the depths that were meant."""
     if "stray-space" not in context.options.rules or not any(line.stray for line in written.lines):
         return written
-    return Rendering(*without_strays(written.lines, written.turns, context.options.include_closed))
+    return Rendering(*without_strays(written.lines, written.turns, context.options))
 
 
 def as_rendered(thread: Thread, turns: Sequence[Bounds]) -> Thread:

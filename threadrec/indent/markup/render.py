@@ -8,7 +8,7 @@ from threadrec.indent.findings import Options
 from threadrec.indent.markup.depths import Place, choose_places
 from threadrec.indent.markup.numbering import Restart, numbers, restarts
 from threadrec.indent.markup.safety import fits_margin, is_text, why_fixed, why_hung_from, why_not_indented
-from threadrec.indent.markup.writer import Fault, Writer
+from threadrec.indent.markup.writer import REFUSED, Fault, Writer
 from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line, LineKind
@@ -65,6 +65,14 @@ class _Renderer:
         self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
         self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
         self.between_items = self._between(self.restarts)
+        refused_fixes = context.options.refused_fixes
+        self.kept_restarts = {
+            each
+            for each in self.restarts
+            if ("vote-numbering", lines[self._culprit(each)].number) in refused_fixes
+        }
+        self.between_kept = self._between(self.kept_restarts)
+        self.kept_skips = _kept_skips(lines, turns, refused_fixes) if refused_fixes else {}
 
     def _leaves_poll(self, turn: int) -> str | None:
         """Why a move out of a numbered list is refused, if it is one: the next vote would count from 1."""
@@ -85,7 +93,13 @@ class _Renderer:
 
     def _mends(self, rule: str, number: int) -> bool:
         rules = self.context.options.rules
-        return "vote-numbering" in rules if number in self.between_items else rule in rules
+        if number in self.between_items:
+            return "vote-numbering" in rules and number not in self.between_kept
+        return rule in rules
+
+    def _mends_skip(self, turn: int) -> bool:
+        number = self.lines[self.turns[turn].head].number
+        return turn not in self.kept_skips and self._mends("skipped-level", number)
 
     def _attempt(self) -> Rendering | None:
         """Render once. None if it had to withdraw something."""
@@ -96,7 +110,7 @@ class _Renderer:
             turns,
             parents,
             pinned=self.pinned,
-            mends_skip=lambda turn: self._mends("skipped-level", lines[turns[turn].head].number),
+            mends_skip=self._mends_skip,
             can_outdent=self.context.language.outdent_template is not None,
         )
         causes = self._causes(parents, places)
@@ -111,6 +125,8 @@ class _Renderer:
             pinned=self.pinned,
             held=self.held,
             mends=self._mends,
+            refused_fixes=self.context.options.refused_fixes,
+            kept_skips=self.kept_skips,
             language=self.context.language,
             ends_page=self.context.ends_page,
         )
@@ -180,7 +196,9 @@ class _Renderer:
 
     def _renumbered(self, shown: dict[int, int], kept: set[int]) -> Iterator[tuple[int, str]]:
         """The edits above each changed number. A count may only go on where it restarted by mistake."""
-        may_go_on = {self.lines[each.after].number for each in self.restarts}
+        may_go_on = {
+            self.lines[each.after].number for each in self.restarts if each not in self.kept_restarts
+        }
         if "vote-numbering" not in self.context.options.rules:
             may_go_on = set()
         offsets: dict[int, int] = {}
@@ -239,12 +257,13 @@ class _Renderer:
         for restart in self.restarts:
             number = self.lines[restart.after].number
             fixed = shown[number] > 1
-            if fixed or (restart.is_vote and self.held.get(number) != ""):
+            if fixed or restart in self.kept_restarts or (restart.is_vote and self.held.get(number) != ""):
                 culprit = self._culprit(restart)
                 message = (
                     f"makes the {'vote' if restart.is_vote else 'item'} at line {number} count from 1 again"
                 )
                 advice = "" if fixed else '; if it answers the vote above, start it with "#:"'
+                advice = f"; {REFUSED}" if restart in self.kept_restarts else advice
                 turn = self._turn_at(culprit)
                 faults.append(
                     Fault("vote-numbering", turn, self.lines[culprit].number, message + advice, fixed)
@@ -262,6 +281,21 @@ class _Renderer:
             i for i in between if not self.lines[i].inside and self.lines[i].kind is not LineKind.INVISIBLE
         )
         return next((i for i in shown if not self.lines[i].prefix.startswith(prefix)), restart.after)
+
+
+def _kept_skips(
+    lines: list[Line], turns: list[Bounds], refused: frozenset[tuple[str, int]]
+) -> dict[int, str]:
+    """The turns whose skipped level stays, and why. A reply that stays deep holds its elder siblings too."""
+    kept: dict[int, str] = {}
+    parents: set[int | None] = set()
+    for index, turn in reversed(list(enumerate(turns))):
+        if ("skipped-level", lines[turn.head].number) in refused:
+            kept[index] = REFUSED
+            parents.add(turn.parent)
+        elif turn.parent in parents:
+            kept[index] = "a later reply keeps its depth, and would come to answer this one"
+    return kept
 
 
 def _outline(

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from threadrec.indent.findings import Options
 from threadrec.indent.markup.safety import is_text
-from threadrec.indent.markup.writer import Fault, shown
+from threadrec.indent.markup.writer import REFUSED, Fault, shown
 from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.lines import Line
 
@@ -12,19 +13,21 @@ _MAX_ATTEMPTS = 4
 
 
 def without_strays(
-    lines: list[Line], turns: list[Bounds], include_closed: bool
+    lines: list[Line], turns: list[Bounds], options: Options
 ) -> tuple[list[Line], list[Bounds], list[Fault]]:
     strays = {
         index: position
         for position, turn in enumerate(turns)
         if _is_typed_as_list(lines, turn)
         for index in range(turn.first, turn.last + 1)
-        if lines[index].stray and (include_closed or not lines[index].closed)
+        if lines[index].stray and (options.include_closed or not lines[index].closed)
     }
-    mended = set(strays.values())
+    refused = {index for index in strays if ("stray-space", lines[index].number) in options.refused_fixes}
+    wanted = {index: turn for index, turn in strays.items() if index not in refused}
+    mended = set(wanted.values())
     new, new_turns = lines, turns
-    for _ in range(_MAX_ATTEMPTS if strays else 0):
-        attempt = [_mend(line) if strays.get(i) in mended else line for i, line in enumerate(lines)]
+    for _ in range(_MAX_ATTEMPTS if wanted else 0):
+        attempt = [_mend(line) if wanted.get(i) in mended else line for i, line in enumerate(lines)]
         read_back = split_turns(attempt)
         ranges = {(turn.first, turn.last) for turn in read_back}
         changed = {position for position, turn in enumerate(turns) if (turn.first, turn.last) not in ranges}
@@ -36,8 +39,10 @@ def without_strays(
     for index, turn in strays.items():
         line, fixed = lines[index], new[index] is not lines[index]
         message = f"a space hides markers; {shown(_mend(line).markers)} was meant"
-        doubt = "" if fixed else "; that would change where the turns start and end"
-        faults.append(Fault("stray-space", turn, line.number, message + doubt, fixed))
+        obstacle = REFUSED if index in refused else "that would change where the turns start and end"
+        faults.append(
+            Fault("stray-space", turn, line.number, message if fixed else f"{message}; {obstacle}", fixed)
+        )
     return new, new_turns, faults
 
 

@@ -12,6 +12,7 @@ from threadrec.wikitext.lines import Line, LineKind, shared_markers
 
 _GAP = (LineKind.BLANK, LineKind.SPACER, LineKind.INVISIBLE)
 _MAX_SHOWN_MARKERS = 20
+REFUSED = "the fix was refused"
 
 
 class Fault(NamedTuple):
@@ -44,6 +45,9 @@ class Writer:
     """Line numbers that must not change, and why. With an empty reason, nothing is reported there either."""
     mends: Callable[[str, int], bool]
     """Whether a rule applies at a line number."""
+    refused_fixes: Collection[tuple[str, int]]
+    kept_skips: Mapping[int, str]
+    """Turns whose skipped level stays because of a refusal, and why."""
     language: Language
     ends_page: bool
     written: list[Line] = field(default_factory=list)
@@ -81,11 +85,12 @@ class Writer:
     def _rewritten(self, turn: int, index: int, head: str, old_above: str, above: str) -> Line:
         line, bounds, place = self.lines[index], self.turns[turn], self.places[turn]
         # Where its parent moves to the right, the skip closes by itself.
-        skips = place.skips and (place.depth != bounds.depth or turn in self.pinned)
+        kept = self.kept_skips.get(turn) or self.pinned.get(turn)
+        skips = place.skips and (place.depth != bounds.depth or kept)
         if index == bounds.head and skips and self.mends("skipped-level", line.number):
             parent = self.turns[bounds.parent or 0]
             message = f"{shown(line.prefix)} is {line.depth - parent.depth} levels below the turn it answers"
-            self._report("skipped-level", turn, line, message, self.pinned.get(turn))
+            self._report("skipped-level", turn, line, message, kept)
         if line.depth < bounds.depth:
             prefix = self._continued(turn, line, head)
         else:
@@ -99,6 +104,7 @@ class Writer:
                 if not self.mends("mixed-markers", line.number):
                     obstacle = "not selected"
                 else:
+                    obstacle = obstacle or self._refusal("mixed-markers", [line])
                     message = f"{shown(line.prefix)} does not go on with the list above; {shown(fitted)} does"
                     self._report("mixed-markers", turn, line, message, obstacle)
             prefix = prefix if obstacle else fitted
@@ -115,7 +121,8 @@ class Writer:
         """The prefix for a line that is shallower than its turn."""
         bounds = self.turns[turn]
         if turn not in self._not_indented:
-            self._not_indented[turn] = why_not_indented(self.lines, bounds)
+            refusal = self._refusal("unindented-paragraph", self.lines[bounds.first : bounds.last + 1])
+            self._not_indented[turn] = why_not_indented(self.lines, bounds) or refusal
         obstacle = self.pinned.get(turn) or bounds.doubt or self._not_indented[turn]
         if not obstacle and head.endswith("#"):
             obstacle = "a marker would make it a reply to the vote"
@@ -128,6 +135,9 @@ class Writer:
         if obstacle:
             return line.prefix
         return head + line.prefix.lstrip(":") if line.prefix.endswith(("*", "#")) else head[:-1] + ":"
+
+    def _refusal(self, rule: str, lines: Sequence[Line]) -> str | None:
+        return REFUSED if any((rule, line.number) in self.refused_fixes for line in lines) else None
 
     def _obstacle(self, turn: int, line: Line, prefix: str) -> str | None:
         if line.number in self.held:
@@ -157,6 +167,8 @@ class Writer:
         # A gap that a move has made goes with the move; one that was written is a fault of its own.
         faulty = [line for line in gap if line.number in breaks and _breaks_list(line, *old)]
         held = next((self.held[line.number] for line in gap if line.number in self.held), None)
+        if faulty and held is None:
+            held = self._refusal("list-gap", gap)
         if faulty and self.mends("list-gap", (first := faulty[0]).number):
             what = (
                 "a blank line" if first.kind is LineKind.BLANK else f"a line with only {shown(first.prefix)}"
