@@ -58,3 +58,15 @@ def test_an_endless_stream_is_refused():
 
     with pytest.raises(ThreadrecError, match="longer than the limit"):
         read_page_bytes(Endless(), "page")
+
+
+def test_a_named_encoding_is_read_and_written_back():
+    data = "Когда? Ада\r\n".encode("cp1251")
+    page = decode_page(data, "a.wiki", encoding="cp1251")
+    assert (page.text, page.encoding.encode(page.text)) == ("Когда? Ада\r\n", data)
+
+
+@pytest.mark.parametrize(("encoding", "cause"), [("utf-8", "byte 0xc0"), ("runic", "unknown encoding")])
+def test_a_wrong_encoding_is_named(encoding, cause):
+    with pytest.raises(ThreadrecError, match=f"a.wiki: cannot be read as {encoding}: .*{cause}"):
+        decode_page("Ада".encode("cp1251"), "a.wiki", encoding=encoding)

@@ -17,7 +17,7 @@ from threadrec.wikitext.reader import read_threads
 TOO_LONG = f"longer than the limit of {MAX_PAGE_CHARACTERS:,} characters for a page"
 _START = 4096
 _WIDEST_CHARACTER = 4
-PROLOGUE = r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--.*?-->\s*+)*+"
+PROLOGUE = r"\s*+(?:<\?xml[^>]*+>\s*+)?(?>(?:<!--.*?-->\s*+)*)"
 HTML = re.compile(
     PROLOGUE + r"<(?:!doctype\s+html|(?:html|head|body)[\s>]|div class=\"[\w -]*mw-parser-output)"
     r"|From: <Saved by |MIME-Version: 1\.0",
@@ -56,7 +56,6 @@ class Page:
         return {key: getattr(self, key) for key in ("title", "namespace", "page_id", "revision_id")}
 
     def threads(self, section: str | None = None) -> list[Thread]:
-
         with named(self.name):
             return read_threads(self.text, self.language, self.section if section is None else section)
 
@@ -78,9 +77,10 @@ class PageBytes:
     name: str
     data: bytes
     path: Path | None
+    encoding: str | None = None
 
     def decoded(self, lang: str | None) -> Page:
-        return decode_page(self.data, self.name, lang=lang, path=self.path)
+        return decode_page(self.data, self.name, lang=lang, path=self.path, encoding=self.encoding)
 
 
 def read_page_bytes(stream: BinaryIO, name: str) -> bytes:
@@ -96,17 +96,26 @@ def read_page_bytes(stream: BinaryIO, name: str) -> bytes:
     return bytes(data)
 
 
-def decode_page(data: bytes, name: str, *, lang: str | None = None, path: Path | None = None) -> Page:
-
+def decode_page(
+    data: bytes, name: str, *, lang: str | None = None, path: Path | None = None, encoding: str | None = None
+) -> Page:
+    """The page in a file's bytes. It remembers how they were stored, so that a repair is stored alike."""
     _refuse_packed(data, name)
-    text, encoding = decode(data, name)
+    text, stored = _decode_as(data, name, encoding) if encoding else decode(data, name)
     _refuse_html(text[:_START], name)
     if len(text) > MAX_PAGE_CHARACTERS:
         raise ThreadrecError(f"{name}: {TOO_LONG}")
     if "\n" not in text and "\r" in text:
-        text, encoding = text.replace("\r", "\n"), replace(encoding, newline="\r")
+        text, stored = text.replace("\r", "\n"), replace(stored, newline="\r")
     language = load_language(lang) if lang else detect_language(text)
-    return Page(name=name, text=text, language=language, encoding=encoding, path=path)
+    return Page(name=name, text=text, language=language, encoding=stored, path=path)
+
+
+def _decode_as(data: bytes, name: str, encoding: str) -> tuple[str, Encoding]:
+    try:
+        return data.decode(encoding), Encoding(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise ThreadrecError(f"{name}: cannot be read as {encoding}: {error}") from None
 
 
 def _refuse_packed(start: bytes, name: str) -> None:
