@@ -32,8 +32,8 @@ class Encoding:
         return self.mark + text.replace("\n", self.newline).encode(self.codec)
 
 
-def decode(data: bytes, name: str) -> tuple[str, Encoding]:
-    """The text of a file, with its line ends untouched."""
+def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, Encoding]:
+    """The text of a file, with its line ends untouched. A byte order mark outranks `encoding`."""
     for mark, codec in _MARKS:
         if data.startswith(mark):
             try:
@@ -42,6 +42,11 @@ def decode(data: bytes, name: str) -> tuple[str, Encoding]:
                 raise ThreadrecError(
                     f"{name}: marked as {codec.upper()}, but damaged at byte {error.start + len(mark)}"
                 ) from None
+    if encoding:
+        try:
+            return data.decode(encoding), Encoding(encoding)
+        except (UnicodeError, LookupError) as error:
+            raise ThreadrecError(f"{name}: cannot be read as {encoding}: {error}") from None
     for codec in () if data.startswith(_BINARY_STARTS) else _plausible_codecs(data[:_SAMPLE]):
         try:
             text = data.decode(codec)

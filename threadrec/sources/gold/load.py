@@ -1,20 +1,21 @@
-"""Gold reply links, from labels over wikitext, discussions with parents, or trusted indentation."""
+"""The threads of any input with their labels, and gold reply links from them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 from threadrec.discussion import LabelledThread, flattened
+from threadrec.errors import ThreadrecError
 from threadrec.io.reading import read_text, unpacked
 from threadrec.sources import records
 from threadrec.sources.articles import Articles
 from threadrec.sources.discussions import jsonl
-from threadrec.sources.formats import Discussion, InputKind, ReadOptions
+from threadrec.sources.formats import Discussion, InputKind, Item, Notice, ReadOptions
 from threadrec.sources.gold.labels import read_labels
 from threadrec.sources.gold.links import GoldThread, Missed, from_parents
-from threadrec.sources.inputs import Source, find_sources, open_page, read_items
-from threadrec.sources.pages import Page, decode_page, read_page_bytes
+from threadrec.sources.inputs import Source, find_sources, read_items
+from threadrec.sources.pages import Page, PageBytes, Skipped, read_page_bytes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,11 +23,24 @@ class Gold:
     threads: tuple[GoldThread, ...]
     """Those with at least one link to score."""
     missed: tuple[Missed, ...] = ()
+    notices: tuple[str, ...] = ()
+    """Warnings about the input, for the user."""
 
     @property
     def labelled(self) -> list[LabelledThread]:
         """What to train on."""
         return [thread.labelled for thread in self.threads]
+
+
+def read_labelled(sources: Iterable[Source], options: ReadOptions) -> Iterator[Discussion | Notice]:
+    """Every thread of the sources, with the labels that they carry. A page of wikitext carries none."""
+    articles = Articles()
+    for source in sources:
+        for item in _read(source, options, articles):
+            if isinstance(item, GoldThread):
+                yield Discussion(item.source, item.labelled)
+            elif not isinstance(item, Missed):
+                yield item
 
 
 def load_gold(*targets: str | Path, lang: str | None = None, wiki: str | None = None) -> Gold:
@@ -35,44 +49,61 @@ def load_gold(*targets: str | Path, lang: str | None = None, wiki: str | None = 
 
 
 def gold_of(sources: Iterable[Source], options: ReadOptions) -> Gold:
+    """The links of labels over wikitext, of discussions with parents, and of pages as they are indented."""
     articles = Articles()
-    items = [item for source in sources for item in _read(source, options, articles)]
+    items: list[GoldThread | Missed | Notice] = []
+    for source in sources:
+        if source.kind is InputKind.DUMP:
+            raise ThreadrecError(f"{source.name}: a MediaWiki XML dump, where labels or pages are expected")
+        for number, item in enumerate(_read(source, options, articles), 1):
+            if isinstance(item, Discussion):
+                labelled = _trusted(item.labelled) if source.kind is InputKind.PAGE else item.labelled
+                items.append(from_parents(labelled, item.name, f"{item.name}#{number}"))
+            else:
+                items.append(item)
     return Gold(
         threads=tuple(item for item in items if isinstance(item, GoldThread) and item.links),
         missed=tuple(item for item in items if isinstance(item, Missed)),
+        notices=tuple(item.message for item in items if isinstance(item, Notice)),
     )
 
 
-def _read(source: Source, options: ReadOptions, articles: Articles) -> Iterator[GoldThread | Missed]:
+def _trusted(labelled: LabelledThread) -> LabelledThread:
+    """The thread with its written parents as labels, and without the indentation that shows them."""
+    parents = tuple((turn.written_parent,) for turn in labelled.thread.turns)
+    return replace(labelled, thread=flattened(labelled.thread), parents=parents)
+
+
+def _read(
+    source: Source, options: ReadOptions, articles: Articles
+) -> Iterator[Discussion | Notice | GoldThread | Missed]:
+    for item in _items(source, options):
+        found = item.decoded(options.lang) if isinstance(item, PageBytes) else item
+        if isinstance(found, Page):
+            group = articles.of(found)
+            for thread in found.threads():
+                unlabelled = LabelledThread(thread=thread, group=group, parents=((),) * len(thread.turns))
+                yield Discussion(found.name, unlabelled)
+        elif isinstance(found, Skipped):
+            if found.failed:
+                raise ThreadrecError(found.message)
+            yield Notice(found.message)
+        else:
+            yield found
+
+
+def _items(source: Source, options: ReadOptions) -> Iterator[Item | GoldThread | Missed]:
     name = source.name
     if source.format is jsonl.FORMAT:
         with source.open() as stream:
-            yield from _from_json(read_text(stream, name), name, options.lang)
-    elif source.kind is InputKind.DISCUSSIONS:
-        for item, _ in read_items(source, options):
-            if isinstance(item, Discussion):
-                yield from_parents(item.labelled, name, f"{name}#{item.thread.id}")
+            lines = records.json_objects(read_text(stream, name), name)
+        for line, record in lines:
+            if "comments" in record:
+                yield from read_labels(chain([(line, record)], lines), Path(name), options.lang)
+            else:
+                yield Discussion(name, jsonl.thread_from_record(record, name, line))
     elif source.kind is InputKind.PAGE and not source.remote:
-        with source.open() as stream:  # Gold is never written back, so a page may be compressed.
-            data = read_page_bytes(unpacked(stream, name), name)
-        yield from _trusted(decode_page(data, name, lang=options.lang, path=source.path), articles)
+        with source.open() as stream:  # These pages are never written back, so they may be compressed.
+            yield PageBytes(name, read_page_bytes(unpacked(stream, name), name), source.path)
     else:
-        yield from _trusted(open_page(source, options), articles)
-
-
-def _from_json(text: str, name: str, lang: str | None) -> Iterator[GoldThread | Missed]:
-    lines = records.json_objects(text, name)
-    for line, record in lines:
-        if "comments" in record:
-            yield from read_labels(chain([(line, record)], lines), Path(name), lang)
-        else:
-            yield from_parents(jsonl.thread_from_record(record, name, line), name, f"{name}:{line}")
-
-
-def _trusted(page: Page, articles: Articles) -> Iterator[GoldThread]:
-    """Threads with their written parents as labels, and without the indentation that shows them."""
-    group = articles.of(page)
-    for thread in page.threads():
-        parents = tuple((turn.written_parent,) for turn in thread.turns)
-        labelled = LabelledThread(thread=flattened(thread), group=group, parents=parents)
-        yield from_parents(labelled, page.name, f"{page.name}#{thread.id}")
+        yield from (item for item, _ in read_items(source, options))
