@@ -36,6 +36,8 @@ class Turn:
     vote: bool = False
     """Whether it states a vote, such as Keep or Oppose, in its wiki's language."""
     bold_opening: bool = False
+    below_rule: bool = False
+    """Whether a horizontal rule parts it from the turn above."""
     extra: tuple[tuple[str, object], ...] = ()
     """The name and value of each other column of its row in a table."""
 

@@ -9,9 +9,10 @@ from threadrec.sources.gold.load import gold_of
 from threadrec.sources.inputs import find_sources, open_page
 
 
-def read_training_data(arguments: Iterable[str]) -> list[LabelledThread]:
+def read_training_data(arguments: Iterable[str], options: ReadOptions | None = None) -> list[LabelledThread]:
     """Read labelled threads and talk pages. A labelled thread is not taken again from its page."""
-    sources, options = find_sources(arguments), ReadOptions()
+    options = options or ReadOptions()
+    sources = find_sources(arguments, options.wiki)
     threads = gold_of((one for one in sources if one.kind is InputKind.DISCUSSIONS), options).labelled
     groups = {_identity(one.thread): one.group for one in threads}
     articles = Articles()
