@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.invented import CLEAN, GAP, run, write
 
-from threadrec.indent.diff import unified_diff
+from threadrec.indent.diff import compact_diff, unified_diff
 
 needs_patch = pytest.mark.skipif(not shutil.which("patch"), reason="patch is not installed")
 
@@ -26,6 +26,18 @@ def test_the_diff_of_a_repair_is_as_small_as_difflibs():
     assert unified_diff(CLEAN, CLEAN, "page") == []
 
 
+def test_the_compact_diff_names_each_kind_of_change():
+    before = "a\n : b\nc \x1b\n:d\n::\n"
+    assert compact_diff(before, "a\n: b\n{{od|2}}c \x1b\n\nd\n") == [
+        "2  ␣:      → :          b",
+        "3  (none)  → {{od|2}}   c",
+        "4  (added) → (blank)",
+        "4  :       → (none)     d",
+        "5  ::      → (removed)",
+    ]
+    assert compact_diff(before, before) == []
+
+
 @needs_patch
 def test_patch_applies_the_diff_of_any_two_texts(tmp_path):
     choose, file = random.Random(0), tmp_path / "page"
@@ -37,7 +49,7 @@ def test_patch_applies_the_diff_of_any_two_texts(tmp_path):
 
 
 @needs_patch
-@pytest.mark.parametrize(("codec", "newline"), [("utf-8-sig", "\n"), ("cp1252", "\r\n")])
+@pytest.mark.parametrize(("codec", "newline"), [("utf-8-sig", "\n"), ("cp1252", "\r\n"), ("utf-8", "\r")])
 def test_patch_applies_to_a_file_as_it_was_saved(tmp_path, codec, newline):
     [file] = write(tmp_path, a=GAP.replace("\n", newline).encode(codec))
     diff = run("fix-indent", "--diff", file).stdout_bytes

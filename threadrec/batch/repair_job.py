@@ -7,6 +7,7 @@ from threadrec.batch.jobs import Readable, Scoring, refusal, require_readable
 from threadrec.batch.results import PageResult
 from threadrec.errors import ThreadrecError, named
 from threadrec.export.rows import finding_row, json_lines
+from threadrec.indent.editor import ChoiceRefused, require_made
 from threadrec.indent.findings import Options, Repair
 from threadrec.indent.repair import repair, repair_all
 from threadrec.scoring.protocol import Scorer
@@ -21,6 +22,8 @@ class RepairJob:
     """None where no rule needs a model."""
     with_lines: bool = False
     with_text: bool = False
+    lenient: bool = False
+    """Whether a move that the editor asked for may stay unmade, as after a question that warned of it."""
 
     def run(self, items: Sequence[Readable]) -> list[PageResult]:
         """Repair each page. Any error among several pages is raised, so that each is then tried alone."""
@@ -33,31 +36,42 @@ class RepairJob:
         given = ((page.text, within_anchor(self.options, page), page.language) for page in pages)
         repairs = list(zip(pages, repair_all(given, self._scorer(self.options)), strict=True))
         for page, done in repairs:
-            require_readable(page, done.threads, self.options.section)
+            self._check(page, done, self.options)
         return [self.result(page, done) for page, done in repairs]
 
     def repair(self, page: Page) -> PageResult:
         try:
             done = self.mend(page, self.options)
         except ThreadrecError as error:
-            return replace(refusal(error), name=page.name, rewrite=self._rewrite(page, page.text))
+            rewrite = None if isinstance(error, ChoiceRefused) else self._rewrite(page, page.text)
+            return replace(refusal(error), name=page.name, rewrite=rewrite)
         return self.result(page, done)
 
     def mend(self, page: Page, options: Options) -> Repair:
-
         scorer = self._scorer(options)
         with named(page.name):
             done = repair(page.text, scorer, within_anchor(options, page), page.language)
-        require_readable(page, done.threads, options.section)
+        self._check(page, done, options)
         return done
+
+    def _check(self, page: Page, done: Repair, options: Options) -> None:
+        require_readable(page, done.threads, options.section)
+        if options.follows_editor and not self.lenient:
+            with named(page.name):
+                require_made(done, options)
 
     def result(self, page: Page, done: Repair) -> PageResult:
         records = (finding_row(page.name, finding, page.source) for finding in done.findings)
+        recent = [thread for thread in done.threads if not self.options.is_too_old(thread)]
+        closed = [] if self.options.include_closed else [sum(t.closed for t in each.turns) for each in recent]
         return PageResult(
             name=page.name,
             language=page.language.code,
             threads=len(done.threads),
             turns=sum(len(thread.turns) for thread in done.threads),
+            closed_threads=sum(map(bool, closed)),
+            closed_turns=sum(closed),
+            old_threads=len(done.threads) - len(recent),
             changed=done.text != page.text,
             findings=done.findings,
             lines=json_lines(records) if self.with_lines else b"",

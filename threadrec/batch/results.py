@@ -26,6 +26,9 @@ class PageResult:
     is_page: bool = True
     threads: int = 0
     turns: int = 0
+    closed_threads: int = 0
+    closed_turns: int = 0
+    old_threads: int = 0
     changed: bool = False
     findings: tuple[Finding, ...] = ()
     lines: bytes = b""
@@ -39,6 +42,10 @@ class Summary:
     pages: int = 0
     threads: int = 0
     turns: int = 0
+    closed_threads: int = 0
+    closed_turns: int = 0
+    old_threads: int = 0
+    """This and the two above count what a repair left alone: as closed, and for `--since`."""
     changed: int = 0
     fixed: Counter[str] = field(default_factory=Counter)
     flagged: Counter[str] = field(default_factory=Counter)
@@ -68,6 +75,9 @@ class Summary:
             self.pages += result.is_page
             self.threads += result.threads
             self.turns += result.turns
+            self.closed_threads += result.closed_threads
+            self.closed_turns += result.closed_turns
+            self.old_threads += result.old_threads
             self.changed += result.changed
             if result.turns:
                 self.languages[result.language] += 1

@@ -1,14 +1,15 @@
 """What `export` and `fix-indent` share: running with a progress bar, and the summary at the end."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
 from threadrec.batch.shards import write_shards
 from threadrec.cli import terminal
-from threadrec.indent.findings import RULES, Options
+from threadrec.indent.choices import accept_argument, pinned
+from threadrec.indent.findings import RULES, Finding, Options
 from threadrec.text import count, printable
 
 
@@ -21,7 +22,6 @@ def results(run: Run, *, bar: bool = True) -> Iterator[PageResult]:
 
 
 def to_shards(run: Run, folder: Path) -> Summary:
-
     with terminal.progress("reading", run.size or None, "B") as advance:
         summary, kept = write_shards(run, folder, advance)
     if kept:
@@ -62,12 +62,34 @@ def _totals(summary: Summary, outcome: str) -> str:
 
 
 def repair_outcome(summary: Summary, *, applied: bool) -> str:
-    if not (summary.fixed or summary.flagged):
-        return "nothing to fix" if summary.turns else "no comments found"
     said = [_by_rule(summary.fixed, "fixed" if applied else "to fix"), _by_rule(summary.flagged, "flagged")]
-    if summary.pages > 1:
+    if any(said) and summary.pages > 1:
         said.append(f"{count(summary.changed, 'page')} {'changed' if applied else 'would change'}")
-    return "; ".join(filter(None, said))
+    if not summary.turns:
+        said.append("no comments found")
+    elif not any(said) and summary.closed_turns < summary.turns and summary.old_threads < summary.threads:
+        said.append("nothing to fix")
+    return "; ".join(filter(None, [*said, left_alone(summary)]))
+
+
+def left_alone(summary: Summary) -> str:
+    """What a repair did not look at, and the option that decides it."""
+    said = []
+    if summary.closed_turns:
+        turns, threads = count(summary.closed_turns, "turn"), count(summary.closed_threads, "thread")
+        said.append(f"{turns} in {threads} skipped as closed (see --include-closed)")
+    if summary.old_threads:
+        said.append(f"{count(summary.old_threads, 'thread')} skipped as older than --since")
+    return "; ".join(said)
+
+
+def note_plain_ids(findings: Iterable[Finding], options: Options) -> None:
+    """Say which parents plain ids got. Nothing in a page tells whether they are those that were reviewed."""
+    if options.accept and (parents := pinned(options, findings).parents) != options.parents:
+        terminal.note(
+            "note: a plain id takes the parent that is proposed now, which an edit to the page can change. "
+            f"These choices are --accept {printable(accept_argument(parents))}"
+        )
 
 
 def _by_rule(counts: Counter[str], verb: str) -> str:

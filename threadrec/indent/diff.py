@@ -1,11 +1,12 @@
-"""A repair as a unified diff that `patch` applies."""
+"""A repair as a unified diff that `patch` applies, and as a compact one for people."""
 
 import difflib
 from collections.abc import Iterator
 
-from threadrec.text import printable
+from threadrec.text import printable, shortened
 
 _CONTEXT = 3
+_FIRST_WORDS = 48
 
 
 def unified_diff(before: str, after: str, name: str) -> list[str]:
@@ -22,6 +23,17 @@ def unified_diff(before: str, after: str, name: str) -> list[str]:
             if change != "equal":
                 lines += _marked("+", new[new_start:new_end])
     return lines
+
+
+def compact_diff(before: str, after: str) -> list[str]:
+    """For each changed line its number, its markers before and after, and its first words."""
+    pairs = _paired(_lines(before), _lines(after))
+    rows = [(str(index + 1), *_change(was, now)) for index, was, now in pairs if was != now]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        f"{line:>{widths[0]}}  {was:<{widths[1]}} → {now:<{widths[2]}}  {words}".rstrip()
+        for line, was, now, words in rows
+    ]
 
 
 def _lines(text: str) -> list[str]:
@@ -42,8 +54,44 @@ def _marked(sign: str, lines: list[str]) -> Iterator[str]:
             yield from (f"{sign}{line}\n", "\\ No newline at end of file\n")
 
 
+def _paired(old: list[str], new: list[str]) -> Iterator[tuple[int, str | None, str | None]]:
+    """Each line of `old` with its index and what it became. A removed or added line has None for a partner.
+
+    One pass is enough, as a repair never reorders lines. difflib's own search is quadratic.
+    """
+    i = j = 0
+    while i < len(old) and j < len(new):
+        was, now = _words(old[i]), _words(new[j])
+        if now and not was:
+            yield i, old[i], None
+            i += 1
+        elif now.endswith(was):
+            yield i, old[i], new[j]
+            i, j = i + 1, j + 1
+        else:
+            yield i, None, new[j]
+            j += 1
+    yield from ((index, old[index], None) for index in range(i, len(old)))
+    yield from ((len(old), None, line) for line in new[j:])
+
+
+def _change(was: str | None, now: str | None) -> tuple[str, str, str]:
+    """A changed line's markers before and after, and its first words."""
+    words = _words((now if was is None else was) or "")
+
+    def markers(line: str) -> str:
+        lead = line.rstrip().removesuffix(words).rstrip()
+        return printable(lead).replace(" ", "␣") or ("(none)" if words else "(blank)")
+
+    return (
+        "(added)" if was is None else markers(was),
+        "(removed)" if now is None else markers(now),
+        shortened(words, _FIRST_WORDS),
+    )
+
+
 class _RepairMatcher(difflib.SequenceMatcher[str]):
-    """Pairs lines in one pass, as a repair never reorders them. difflib's own search is quadratic."""
+    """Gives difflib the lines that `_paired` finds unchanged."""
 
     def __init__(self, old: list[str], new: list[str]) -> None:
         super().__init__()
@@ -51,18 +99,12 @@ class _RepairMatcher(difflib.SequenceMatcher[str]):
 
     def get_matching_blocks(self) -> list[difflib.Match]:
         blocks: list[difflib.Match] = []
-        i = j = 0
-        while i < len(self.old) and j < len(self.new):
-            if self.old[i] == self.new[j]:
+        j = 0
+        for i, was, now in _paired(self.old, self.new):
+            if was == now:
                 size = blocks.pop().size if blocks and _ends_at(blocks[-1], i, j) else 0
                 blocks.append(difflib.Match(i - size, j - size, size + 1))
-                i, j = i + 1, j + 1
-                continue
-            was, now = _words(self.old[i]), _words(self.new[j])
-            if now and not was:
-                i += 1
-            else:  # The same line under other markers, or else a line that the repair added.
-                i, j = i + now.endswith(was), j + 1
+            j += now is not None
         return [*blocks, difflib.Match(len(self.old), len(self.new), 0)]
 
 

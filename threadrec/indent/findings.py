@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from threadrec.discussion import Evidence, Thread
 from threadrec.errors import ThreadrecError
@@ -29,6 +30,8 @@ class Options:
     include_closed: bool = False
     section: str | None = None
     """Only the threads under this heading."""
+    since: datetime | None = None
+    """Only the threads with a turn from this moment on."""
     accept: frozenset[str] | None = None
     """Apply the proposed parents of exactly these turns, by id, whatever their confidence."""
     parents: Mapping[str, str | None] = field(default_factory=dict)
@@ -39,6 +42,14 @@ class Options:
     @property
     def needs_model(self) -> bool:
         return not self.rules.isdisjoint(PARENT_RULES)
+
+    @property
+    def follows_editor(self) -> bool:
+        return self.accept is not None or bool(self.parents)
+
+    def is_too_old(self, thread: Thread) -> bool:
+        since = self.since
+        return since is not None and not any(t.timestamp and t.timestamp >= since for t in thread.turns)
 
     def __post_init__(self) -> None:
         known_rules(self.rules)
@@ -61,6 +72,8 @@ class Finding:
     written_parent: str | None = None
     confidence: float | None = None
     evidence: tuple[Evidence, ...] = ()
+    replies: int = 0
+    """How many replies, direct or not, move with the turn."""
 
     def __str__(self) -> str:
         confidence = "" if self.confidence is None else f" {self.confidence:.0%}"

@@ -1,12 +1,11 @@
 """Text in; findings and repaired text out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from threadrec.discussion import Thread, in_batches
-from threadrec.errors import ThreadrecError
 from threadrec.indent.decisions import ThreadToRepair, Verdict, decide
-from threadrec.indent.editor import follow_editor
+from threadrec.indent.editor import check_ids, chosen_moves, follow_editor
 from threadrec.indent.findings import Finding, Options, Repair
 from threadrec.indent.markup.mending import as_rendered, prepared
 from threadrec.indent.markup.render import RenderContext, Rendering
@@ -15,6 +14,7 @@ from threadrec.indent.selfcheck import check_words
 from threadrec.scoring.protocol import Scorer
 from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
+from threadrec.wikitext.lines import Line
 from threadrec.wikitext.notices import is_mass_message
 from threadrec.wikitext.reader import newline_of, read_sections
 
@@ -56,43 +56,44 @@ class _PageInRepair:
         self.text, self.options, self.language = text, options, language
         self.sections = read_sections(text, language, options.section)
         self.lines = [section.lines for section in self.sections]
-        self.findings: list[Finding] = []
+        self.findings: dict[int, list[Finding]] = {}
         self.proposed: set[str] = set()
 
     def jobs(self) -> Iterator[_ThreadJob]:
         for index, section in enumerate(self.sections):
-            if section.thread and not is_mass_message(section.lines):
-                context = RenderContext(
-                    self.options, self.language, ends_page=index == len(self.sections) - 1
-                )
-                start = prepared(Rendering(section.lines, section.bounds), context)
-                yield _ThreadJob(self, index, as_rendered(section.thread, start.turns), start, context)
+            if not section.thread:
+                continue
+            if reason := self._why_left_alone(section.thread, section.lines):
+                asked = chosen_moves(section.thread, self.options)
+                refused = {turn: asked[turn]._replace(obstacle=reason) for turn in sorted(asked)}
+                self.findings[index] = list(parent_findings(section.thread, refused))
+                continue
+            context = RenderContext(self.options, self.language, ends_page=index == len(self.sections) - 1)
+            start = prepared(Rendering(section.lines, section.bounds), context)
+            yield _ThreadJob(self, index, as_rendered(section.thread, start.turns), start, context)
+
+    def _why_left_alone(self, thread: Thread, lines: list[Line]) -> str | None:
+        if self.options.is_too_old(thread):
+            return f"its thread has no turn since {self.options.since:%Y-%m-%d}"
+        return "it is in a mass message" if is_mass_message(lines) else None
 
     def take(self, job: _ThreadJob, result: Rendering, found: Mapping[int, Verdict]) -> None:
-        if self.options.accept is not None or self.options.parents:
+        if self.options.follows_editor and (found or chosen_moves(job.thread, self.options)):
             self.proposed.update(job.thread.turns[turn].id for turn in found)
             result, found = follow_editor(job.thread, job.start, found, job.context)
         self.lines[job.section] = result.lines
-        self.findings += sorted(_findings(job, result, found), key=lambda finding: finding.line)
+        self.findings[job.section] = sorted(_findings(job, result, found), key=lambda finding: finding.line)
 
     def finish(self) -> Repair:
         text, threads = self.text, tuple(section.thread for section in self.sections if section.thread)
-        _check_ids(self.options, threads, self.proposed)
+        check_ids(self.options, threads, self.proposed)
         if any(new is not old.lines for new, old in zip(self.lines, self.sections, strict=True)):
             body = "\n".join([line.markers + line.rest for section in self.lines for line in section])
             original, newline = text.removeprefix("\ufeff"), newline_of(text)
             check_words(original.replace(newline, "\n"), body, self.language.outdent_template)
             text = text[: len(text) - len(original)] + body.replace("\n", newline)
-        return Repair(text=text, findings=tuple(self.findings), threads=threads)
-
-
-def _check_ids(options: Options, threads: Sequence[Thread], proposed: set[str]) -> None:
-    if unknown := options.parents.keys() - (turn.id for thread in threads for turn in thread.turns):
-        raise ThreadrecError(f"no turn has the id {min(unknown)!r}; the page may have changed since")
-    if unknown := set(options.accept or ()) - proposed - options.parents.keys():
-        raise ThreadrecError(
-            f"no new parent is proposed for turn {min(unknown)!r}; the page may have changed since"
-        )
+        findings = (finding for section in sorted(self.findings) for finding in self.findings[section])
+        return Repair(text=text, findings=tuple(findings), threads=threads)
 
 
 def _findings(job: _ThreadJob, result: Rendering, found: Mapping[int, Verdict]) -> Iterator[Finding]:

@@ -6,9 +6,10 @@ from itertools import combinations, product
 
 from threadrec.discussion import Thread
 from threadrec.indent.findings import Finding, Options, Repair
-from threadrec.indent.plan import Move, plan
+from threadrec.indent.obstacles import in_the_way
 from threadrec.indent.repair import repair
 from threadrec.scoring.protocol import Scorer
+from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
 
 
@@ -34,12 +35,14 @@ class Review:
 
 
 def review(text: str, scorer: Scorer | None, options: Options, language: Language | None = None) -> Review:
+    """The default repair, and the new parents that an editor can choose from."""
+    language = language or detect_language(text)
     default = repair(text, scorer, options, language)
     findings = [finding for finding in default.findings if finding.rule == "wrong-parent"]
     # Some moves are only flagged because they are unsafe, or undo one that was made. A trial tells which.
     while not all(finding.fixed for finding in findings):
-        everything = replace(options, accept=frozenset(finding.turn for finding in findings))
-        trial = repair(text, scorer, everything, language).findings
+        everything = replace(options, accept=frozenset(), parents={f.turn: f.parent for f in findings})
+        trial = repair(text, None, everything, language).findings
         made = {finding.turn for finding in trial if finding.rule == "wrong-parent" and finding.fixed}
         spoiled = {finding.thread for finding in findings if finding.fixed and finding.turn not in made}
         kept = [each for each in findings if each.fixed or (each.turn in made and each.thread not in spoiled)]
@@ -80,17 +83,39 @@ def can_show(
     """Whether the turn can have this parent and undo no decision above it, if those below go its way."""
     thread = proposal.thread
     below = {
-        other.turn: [Move(other.parent, 0.0)]
-        for other in proposals
-        if other.thread is thread and other.turn > proposal.turn
+        each.turn: each.parent for each in proposals if each.thread is thread and each.turn > proposal.turn
     }
 
-    def shown(parents: Mapping[int, int | None]) -> set[int]:
-        moves = {
-            turn: [Move(at, 1.0)] for turn, at in parents.items() if at != thread.turns[turn].written_parent
-        }
-        planned = plan(thread, below | moves)
-        return {turn for turn in parents if turn in planned or turn not in moves}
+    def blocked(its_parent: int | None) -> set[int]:
+        return set(in_the_way(thread.turns, {**decided, proposal.turn: its_parent}, below))
 
-    before = shown({**decided, proposal.turn: proposal.parent})
-    return shown({**decided, proposal.turn: parent}) >= before | {proposal.turn}
+    return blocked(parent) <= blocked(proposal.parent) - {proposal.turn}
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What an editor said about one turn, in ids, so that it outlasts an edit to the page."""
+
+    text: str
+    written_parent: str | None
+    parent: str | None
+
+    @classmethod
+    def of(cls, thread: Thread, turn: int, parent: int | None) -> "Answer":
+        written, chosen = (
+            None if at is None else thread.turns[at].id for at in (thread.turns[turn].written_parent, parent)
+        )
+        return cls(thread.turns[turn].text, written, chosen)
+
+
+def still_applying(answers: Mapping[str, Answer], threads: Sequence[Thread]) -> dict[str, Answer]:
+    """The answers, by turn id, whose turn has the same words and written parent, and whose parent remains."""
+    kept = {}
+    for thread in threads:
+        above: dict[str | None, int | None] = {None: None}
+        for index, turn in enumerate(thread.turns):
+            answer = answers.get(turn.id)
+            if answer and answer.parent in above and answer == Answer.of(thread, index, above[answer.parent]):
+                kept[turn.id] = answer
+            above[turn.id] = index
+    return kept

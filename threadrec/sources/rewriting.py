@@ -1,7 +1,9 @@
 """Writing a repaired page back, in the form in which it was stored."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +35,10 @@ class Rewrite:
             ) from None
 
     def write_into(self, folder: Path) -> None:
-        write_atomically(folder / (self.path.name if self.path else _file_name(self.name)), self.encoded())
+        path = folder / (self.path.name if self.path else _file_name(self.name))
+        with named(path, OSError), suppress(FileNotFoundError):
+            path.stat()  # fails on a loop of links, which a rename would replace
+        write_atomically(path, self.encoded())
 
     def write_in_place(self) -> None:
         """Replace the page's file, unless someone has changed it since it was read."""
@@ -47,12 +52,13 @@ class Rewrite:
 def prepare_folder(folder: Path, sources: Sequence[Source]) -> None:
     """Make the folder, unless writing the sources there would overwrite one of them or each other."""
     with named(folder, OSError):
-        taken = {file.resolve() for file in folder.iterdir()} if folder.is_dir() else set()
+        # Unlike Path.resolve, realpath does not fail on a loop of links; the write explains it.
+        taken = set(map(os.path.realpath, folder.iterdir())) if folder.is_dir() else set()
         names: dict[str, str] = {}
         for source in sources:
             if source.path is None:
                 continue
-            if taken and source.path.resolve() in taken:
+            if taken and os.path.realpath(source.path) in taken:
                 raise ThreadrecError(f"--out-dir would overwrite {source.name}; use --in-place for that")
             if (other := names.setdefault(source.path.name, source.name)) != source.name:
                 raise ThreadrecError(f"{other} and {source.name} would be the same file in --out-dir")

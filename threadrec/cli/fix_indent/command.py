@@ -1,6 +1,7 @@
 """The options of `threadrec fix-indent`, and which mode they choose."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -12,8 +13,9 @@ from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
 from threadrec.cli import options, reporting
 from threadrec.cli.fix_indent import modes
-from threadrec.cli.fix_indent.options import saving_options
+from threadrec.cli.fix_indent.options import saving_options, since
 from threadrec.cli.fix_indent.output import Output
+from threadrec.indent.choices import accepting
 from threadrec.indent.findings import Options
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import find_sources
@@ -25,6 +27,7 @@ EXIT_FOUND = 1
 @click.command("fix-indent")
 @options.pages
 @click.option("--diff", is_flag=True, help="Print the changes as a unified diff.")
+@click.option("--compact", is_flag=True, help="Print only the markers and first words of each changed line.")
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if there is something to fix.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as a JSON array on stdout.")
 @click.option("--in-place", is_flag=True, help="Rewrite the files that need it.")
@@ -39,12 +42,14 @@ EXIT_FOUND = 1
 @options.min_confidence
 @options.include_closed
 @options.section
+@since
 @click.option(
     "--accept",
-    metavar="ID,...",
+    metavar="TURN=PARENT,...",
     multiple=True,
     callback=lambda ctx, param, values: options.split(values),
-    help="Apply the proposed parents of exactly these turns. `threadrec review` gives the ids.",
+    help="Make exactly these moves, or fail and write nothing. PARENT may be `none`, and a plain TURN takes "
+    "the parent that is proposed now. `threadrec review` and --json give the ids.",
 )
 @click.option("--interactive", is_flag=True, help="Ask about each proposed parent.")
 @click.option(
@@ -59,6 +64,7 @@ def command(
     *,
     paths: tuple[str, ...],
     diff: bool,
+    compact: bool,
     check: bool,
     as_json: bool,
     in_place: bool,
@@ -68,6 +74,7 @@ def command(
     min_confidence: float | None,
     include_closed: bool,
     section: str | None,
+    since: datetime | None,
     accept: frozenset[str] | None,
     interactive: bool,
     decisions: Path | None,
@@ -88,16 +95,16 @@ def command(
     \b
     Examples:
       threadrec fix-indent --diff Talk_page.wiki
+      threadrec fix-indent --compact --since 30d Talk_page.wiki
       threadrec fix-indent --in-place --ignore wrong-parent pages/
       threadrec fix-indent --interactive --in-place Talk_page.wiki
       threadrec fix-indent --save https://en.wikipedia.org/wiki/Talk:Tram
       threadrec fix-indent --check --shards findings/ dump.xml.bz2
     """
-
     options.refuse_together(
         ("--check --in-place --out-dir --save", "--check --in-place --out-dir --save"),
         ("--save", "--json --jobs --scheduler"),
-        ("--diff", "--json --shards"),
+        ("--diff --compact", "--json --shards"),
         ("--shards", "--json"),
         ("--interactive", "--check --accept --jobs --scheduler"),
     )
@@ -107,8 +114,10 @@ def command(
         min_confidence=min_confidence,
         include_closed=include_closed,
         section=section,
-        accept=accept,
+        since=since,
     )
+    if accept is not None:
+        choices = accepting(choices, sorted(accept))
     if (accept or interactive) and "wrong-parent" not in choices.rules:
         raise click.UsageError(
             "--accept and --interactive choose new parents, so they need the rule wrong-parent"
@@ -116,16 +125,28 @@ def command(
     sources = find_sources(paths, reading.wiki)
     if accept and len(sources) > 1:
         raise click.UsageError("--accept names the turns of one page; pass only that page")
-    job = RepairJob(options=choices, scoring=Scoring.of(model) if choices.needs_model else None)
+    # An editor who names every parent has seen the proposals, so none need be worked out.
+    scored = choices.needs_model and bool(choices.accept or not choices.parents)
+    job = RepairJob(options=choices, scoring=Scoring.of(model) if scored else None, lenient=interactive)
     if saving:
         from threadrec.cli.fix_indent.save import save_pages  # noqa: PLC0415 - slow to import
 
         raise click.exceptions.Exit(
             save_pages(
-                paths, saving, reading, job, select=select, interactive=interactive, decisions=decisions
+                paths,
+                saving,
+                reading,
+                job,
+                Output(diff=True, compact=compact or not diff),
+                select=select,
+                interactive=interactive,
+                decisions=decisions,
             )
         )
-    output = Output(check=check, diff=diff, as_json=as_json, in_place=in_place, out_dir=out_dir)
+    diff = diff or compact
+    output = Output(
+        check=check, diff=diff, compact=compact, as_json=as_json, in_place=in_place, out_dir=out_dir
+    )
     output.prepare(sources)
     job = replace(job, with_lines=as_json or shards is not None, with_text=diff or output.applies)
     run = Run(divide(sources), reading, job, workers)
@@ -134,7 +155,7 @@ def command(
     elif interactive:
         summary = modes.ask_and_repair(sources, reading, job, output, decisions)
     else:
-        summary = modes.repair_all(run, output)
+        summary = modes.repair_all(run, output, choices)
     if not interactive:
         reporting.note_unapplied_parents(summary, choices)
     code = reporting.conclude(summary, reporting.repair_outcome(summary, applied=output.applies))

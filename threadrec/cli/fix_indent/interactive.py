@@ -17,7 +17,7 @@ from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError, named
 from threadrec.export.captions import mention, time_of, title_of
 from threadrec.indent.findings import Options
-from threadrec.indent.review import Proposal, can_show, review
+from threadrec.indent.review import Answer, Proposal, can_show, review, still_applying
 from threadrec.scoring.protocol import Scorer
 from threadrec.sources.articles import Articles
 from threadrec.sources.discussions.decisions import DecisionFile
@@ -45,22 +45,42 @@ class Stopped(Exception):
         self.options, self.interrupted = options, interrupted
 
 
-def decide(page: Page, scorer: Scorer | None, options: Options, *, decisions: Path | None = None) -> Options:
-    """Ask about each proposed parent, and return the options that apply exactly the answers."""
+def decide(
+    page: Page,
+    scorer: Scorer | None,
+    options: Options,
+    *,
+    decisions: Path | None = None,
+    answers: dict[str, Answer] | None = None,
+    asks: bool = True,
+) -> Options:
+    """Ask about each proposed parent, and return the options that apply exactly the answers.
+
+    `answers` holds those given on an earlier revision of the page. The ones that still apply are not asked
+    for again, and the new ones are added.
+    """
     try:
         file = DecisionFile(decisions) if decisions else None
     except ThreadrecError as error:  # no fault of this page, so it ends the whole run
         raise click.BadParameter(printable(str(error)), param_hint="--decisions") from None
-    proposals = review(page.text, scorer, options, page.language).proposals
+    reviewed = review(page.text, scorer, options, page.language)
+    proposals, answers = reviewed.proposals, {} if answers is None else answers
+    _forget_outdated(answers, reviewed.default.threads)
+    unanswered = [each for each in proposals if asks and each.finding.turn not in answers]
     title, group = page.title or Path(page.name).stem, Articles().of(page) if file else ""
     decided: dict[str, Decided] = {}
     answer = ""
     try:
-        for number, proposal in enumerate(proposals, 1):
-            _show(proposal, f"[{number}/{len(proposals)}] {page.name}:{proposal.finding.line}")
+        for number, proposal in enumerate(unanswered, 1):
+            _show(proposal, f"[{number}/{len(unanswered)}] {page.name}:{proposal.finding.line}")
             in_thread = decided.setdefault(proposal.thread.id, {})
-            if (answer := _ask(proposal, proposals, in_thread)) == "quit":
+            moves = _moves(proposal.thread, answers)
+            if (answer := _ask(proposal, proposals, moves)) == "quit":
                 break
+            parent = moves.get(proposal.turn, proposal.written_parent)
+            answers[proposal.finding.turn] = Answer.of(proposal.thread, proposal.turn, parent)
+            if answer != "skip":
+                in_thread[proposal.turn] = parent
             if file and answer != "skip":  # saved at once, so that even a killed terminal loses nothing
                 try:
                     file.record(title, group, proposal.thread, in_thread)
@@ -76,21 +96,33 @@ def decide(page: Page, scorer: Scorer | None, options: Options, *, decisions: Pa
         terminal.note("")
     if file and (total := sum(map(len, decided.values()))):
         terminal.note(f"Saved {count(total, 'decision')} in {printable(str(decisions))}. {BIASED}")
-    chosen = _applying(options, proposals, decided)
+    chosen = _applying(options, proposals, answers)
     if answer in ("quit", "interrupt"):
         raise Stopped(chosen, interrupted=answer == "interrupt")
     return chosen
 
 
-def _applying(options: Options, proposals: Sequence[Proposal], decided: dict[str, Decided]) -> Options:
-    accept, parents = set(), {}
-    for proposal in proposals:
-        parent = decided.get(proposal.thread.id, {}).get(proposal.turn, proposal.written_parent)
-        if parent == proposal.parent:
-            accept.add(proposal.finding.turn)
-        elif parent != proposal.written_parent:
-            parents[proposal.finding.turn] = None if parent is None else proposal.thread.turns[parent].id
-    return replace(options, accept=frozenset(accept), parents=parents)
+def _forget_outdated(answers: dict[str, Answer], threads: Sequence[Thread]) -> None:
+    if answers:
+        kept = still_applying(answers, threads)
+        terminal.note(f"Keeping {len(kept):,} of your {count(len(answers), 'answer')}.")
+        answers.clear()
+        answers.update(kept)
+
+
+def _moves(thread: Thread, answers: dict[str, Answer]) -> Decided:
+    indexes = {turn.id: index for index, turn in enumerate(thread.turns)}
+    return {
+        indexes[turn]: indexes.get(answers[turn].parent or "") for turn in indexes.keys() & answers.keys()
+    }
+
+
+def _applying(options: Options, proposals: Sequence[Proposal], answers: dict[str, Answer]) -> Options:
+    """The options for the answers. A yes is a plain id, so that its finding keeps the model's evidence."""
+    moves = {turn: each.parent for turn, each in answers.items() if each.parent != each.written_parent}
+    proposed = {(each.finding.turn, each.finding.parent) for each in proposals}
+    accept = frozenset(turn for turn, _ in moves.items() & proposed)
+    return replace(options, accept=accept, parents={turn: moves[turn] for turn in moves.keys() - accept})
 
 
 def _show(proposal: Proposal, place: str) -> None:
@@ -184,8 +216,10 @@ def _width() -> int:
     return max(30, min(shutil.get_terminal_size().columns, 100) - 6)
 
 
-def decide_for_job(page: Page, job: RepairJob, options: Options, decisions: Path | None) -> Options:
+def decide_for_job(
+    page: Page, job: RepairJob, options: Options, decisions: Path | None, **earlier: Any
+) -> Options:
     """Ask about a page with the job's model, and within the section that its URL names."""
     scorer = job.scoring.load() if job.scoring else None
     with named(page.name, ThreadrecError):
-        return decide(page, scorer, within_anchor(options, page), decisions=decisions)
+        return decide(page, scorer, within_anchor(options, page), decisions=decisions, **earlier)

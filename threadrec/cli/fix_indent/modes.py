@@ -13,15 +13,17 @@ from threadrec.cli import reporting
 from threadrec.cli.fix_indent.interactive import Stopped, decide_for_job
 from threadrec.cli.fix_indent.output import Output
 from threadrec.errors import SectionNotFound, ThreadrecError
+from threadrec.indent.findings import Options
 from threadrec.sources.formats import InputKind, ReadOptions
 from threadrec.sources.inputs import Source, open_page
 from threadrec.sources.pages import Skipped
 
 
-def repair_all(run: Run, output: Output) -> Summary:
+def repair_all(run: Run, output: Output, options: Options) -> Summary:
     summary = Summary()
     for result in reporting.results(run):
         summary.add(_put(result, output))
+        reporting.note_plain_ids(result.findings, options)
     output.close()
     return summary
 
@@ -30,7 +32,6 @@ def ask_and_repair(
     sources: Sequence[Source], reading: ReadOptions, job: RepairJob, output: Output, decisions: Path | None
 ) -> Summary:
     """Ask about each page and repair it. After a quit or Ctrl-C the answers so far still apply."""
-
     if any(source.stream or source.kind is InputKind.DUMP for source in sources):
         raise click.UsageError("--interactive takes files or URLs; it reads your answers from standard input")
     if not (output.applies or output.reports):

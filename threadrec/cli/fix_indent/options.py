@@ -1,15 +1,32 @@
-"""The options of `fix-indent --save`."""
+"""The options of `fix-indent` that take more than a line: `--since`, and those of `--save`."""
 
 import functools
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import click
 
+from threadrec.errors import ThreadrecError
+from threadrec.indent.choices import since_time
 from threadrec.sources.wiki.bot_policy import DEFAULT_THROTTLE, Saving
 
+
+def _since(ctx: click.Context, param: click.Parameter, value: str | None) -> datetime | None:
+    try:
+        return None if value is None else since_time(value)
+    except ThreadrecError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+since = click.option(
+    "--since",
+    metavar="DATE",
+    callback=_since,
+    help="Only the threads with a turn since this day (UTC), such as 2024-05-31, or 30d for 30 days ago.",
+)
 _OPTIONS = (
-    click.option("--save", is_flag=True, help="Show the diff, ask, and save the page to its wiki."),
+    click.option("--save", is_flag=True, help="Show the changes, ask, and save the page to its wiki."),
     click.option(
         "--yes",
         is_flag=True,

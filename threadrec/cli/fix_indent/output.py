@@ -9,7 +9,7 @@ import click
 
 from threadrec.batch.results import PageResult
 from threadrec.cli import terminal
-from threadrec.indent.diff import unified_diff
+from threadrec.indent.diff import compact_diff, unified_diff
 from threadrec.indent.findings import Finding
 from threadrec.io.decoding import Encoding
 from threadrec.sources.formats import InputKind
@@ -24,6 +24,7 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 class Output:
     check: bool = False
     diff: bool = False
+    compact: bool = False
     as_json: bool = False
     in_place: bool = False
     out_dir: Path | None = None
@@ -68,7 +69,7 @@ class Output:
         if (rewrite := result.rewrite) is None:
             return
         if self.diff and result.changed:
-            _print_diff(result.name, rewrite)
+            (_print_compact if self.compact else _print_diff)(result.name, rewrite)
         if self.prints_page and not result.no_section:
             terminal.write(rewrite.after.encode() if sys.stdout.isatty() else rewrite.encoded())
         elif self.out_dir:
@@ -94,15 +95,20 @@ def _finding_line(name: str, finding: Finding) -> str:
     return f"{printable(name)}:{line}: {terminal.styled(rule, err=True, fg=colour)}: {rest}"
 
 
-def _print_diff(name: str, rewrite: Rewrite) -> None:
+def _print_compact(name: str, rewrite: Rewrite) -> None:
+    lines = compact_diff(rewrite.before, rewrite.after)
+    terminal.show("\n  ".join([terminal.styled(printable(name), bold=True), *lines]))
 
+
+def _print_diff(name: str, rewrite: Rewrite) -> None:
     if sys.stdout.isatty():
         terminal.show(_coloured(unified_diff(rewrite.before, rewrite.after, name)))
         return
-    # `patch` compares bytes, so the diff keeps the file's encoding, where that has ASCII newlines.
+    # `patch` compares bytes, so the diff keeps the file's line ends, and its encoding if ASCII fits it.
     encoding = rewrite.encoding if rewrite.encoding.codec[:5] not in ("utf-1", "utf-3") else Encoding()
     mark = encoding.mark.decode()
-    lines = unified_diff(mark + rewrite.before, mark + rewrite.after, name)
+    before, after = (mark + text.replace("\n", encoding.newline) for text in (rewrite.before, rewrite.after))
+    lines = unified_diff(before, after, name)
     terminal.write("".join(lines[:2]).encode() + "".join(lines[2:]).encode(encoding.codec, "replace"))
 
 

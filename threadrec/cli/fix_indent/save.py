@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import click
@@ -16,6 +16,7 @@ from threadrec.cli.fix_indent.output import Output
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import Options, Repair
 from threadrec.indent.markup_rules import MARKUP_RULES
+from threadrec.indent.review import Answer
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import is_remote
 from threadrec.sources.pages import Page
@@ -32,6 +33,7 @@ def save_pages(
     saving: Saving,
     reading: ReadOptions,
     job: RepairJob,
+    output: Output,
     *,
     select: frozenset[str] | None,
     interactive: bool,
@@ -47,10 +49,10 @@ def save_pages(
     if saving.yes and interactive:
         raise click.UsageError("--yes and --interactive cannot be used together")
     if saving.yes and "wrong-parent" not in (select or ()):
-        if options.accept:
+        if options.accept or options.parents:
             raise click.UsageError("--yes applies new parents only if --select names wrong-parent")
         options = replace(options, rules=options.rules & frozenset(MARKUP_RULES))
-    operator = _TerminalOperator(replace(job, options=options), interactive, decisions)
+    operator = _TerminalOperator(replace(job, options=options), output, interactive, decisions)
     saver = Saver(saving=saving, lang=reading.lang, options=options, mend=job.mend, operator=operator)
     wikis = Wikis(_credentials, saving_to=[target if is_url(target) else str(wiki) for target in targets])
     status = 0
@@ -72,23 +74,34 @@ def save_pages(
 @dataclass
 class _TerminalOperator:
     job: RepairJob
+    output: Output
     interactive: bool
     decisions: Path | None
+    answers: dict[str, dict[str, Answer]] = field(default_factory=dict)
+    """By page, so that they outlast an edit conflict."""
     stopped: bool = False
     interrupted: bool = False
 
     def decide(self, page: Page, options: Options) -> Options:
+        if not self.interactive:
+            return options
+        answers = self.answers.setdefault(page.name, {})
         try:
-            return decide_for_job(page, self.job, options, self.decisions) if self.interactive else options
+            return decide_for_job(
+                page, self.job, options, self.decisions, answers=answers, asks=not self.stopped
+            )
         except Stopped as stop:
             self.stopped, self.interrupted = True, stop.interrupted
             return stop.options
 
-    def show(self, page: Page, repair: Repair) -> None:
+    def show(self, page: Page, repair: Repair, options: Options) -> None:
         result, summary = replace(self.job, with_text=True).result(page, repair), Summary()
-        Output(diff=True).put(result)
+        self.output.put(result)
         summary.add(result)
+        if skipped := reporting.left_alone(summary):
+            terminal.note(skipped)
         if not self.interactive:
+            reporting.note_plain_ids(repair.findings, options)
             reporting.note_unapplied_parents(summary, self.job.options)
 
     def warn(self, message: str) -> None:
@@ -111,7 +124,6 @@ class _TerminalOperator:
 
 
 def _credentials() -> Credentials:
-
     if not sys.stdin.isatty():
         return environment_credentials()
     return Credentials(

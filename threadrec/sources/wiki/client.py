@@ -59,6 +59,11 @@ def environment_credentials() -> Credentials:
     return Credentials(username, password)
 
 
+def environment_account() -> str | None:
+    """The account of THREADREC_USERNAME: `Ada` for the bot password `Ada@threadrec`."""
+    return os.environ.get("THREADREC_USERNAME", "").partition("@")[0].strip() or None
+
+
 def _asked_wait(header: str | None) -> float | None:
     """The seconds that `Retry-After` asks for. Too long a wait is an error: coming early would ignore it."""
     try:

@@ -6,15 +6,26 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from threadrec.errors import ThreadrecError
+from threadrec.indent.choices import pinned
 from threadrec.indent.findings import Options, Repair
 from threadrec.indent.markup_rules import MARKUP_RULES
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.pages import Page
-from threadrec.sources.wiki.bot_policy import DEFAULT_THROTTLE, Saving, excludes_bot, is_archive, is_user_talk
+from threadrec.sources.wiki.bot_policy import (
+    DEFAULT_THROTTLE,
+    NO_DISCUSSION,
+    Saving,
+    excludes_bot,
+    has_discussion,
+    is_archive,
+    is_in_use,
+    is_user_talk,
+    warnings_before_saving,
+)
+from threadrec.sources.wiki.client import environment_account
 from threadrec.sources.wiki.site import EditConflict, Wiki, from_wiki
 
 ATTEMPTS = 3
-_NO_DISCUSSION = "no comment is signed, so this may be no discussion"
 
 
 class Operator(Protocol):
@@ -23,7 +34,7 @@ class Operator(Protocol):
     def decide(self, page: Page, options: Options) -> Options:
         """The options with the operator's choices for this page."""
 
-    def show(self, page: Page, repair: Repair) -> None: ...
+    def show(self, page: Page, repair: Repair, options: Options) -> None: ...
 
     def warn(self, message: str) -> None: ...
 
@@ -65,16 +76,14 @@ class Saver:
         if self.saving.yes and (reason := self._reason_to_skip(wiki, page)):
             return f"skipped: {reason}"
         repair = self.mend(page, self.operator.decide(page, self.options))
-        if not any(turn.signed for thread in repair.threads for turn in thread.turns):
-            # In an article, a blank line between two lists may well be meant.
-            if self.saving.yes:
-                return f"skipped: {_NO_DISCUSSION}"
-            self.operator.warn(f"{page.name}: {_NO_DISCUSSION}")
-        self.operator.show(page, repair)
+        if self.saving.yes and not has_discussion(repair):
+            return f"skipped: {NO_DISCUSSION}"
+        self.operator.show(page, repair, self.options)
+        self.options = pinned(self.options, repair.findings)  # for the next attempt
         if repair.text == page.text:
             return "nothing to save"
         summary = edit_summary(repair, self.saving.summary)
-        if not self.saving.yes and not self._confirmed(wiki, page, summary):
+        if not self.saving.yes and not self._confirmed(wiki, page, repair, summary):
             return "not saved"
         time.sleep(max(0, self.next_save - time.monotonic()))
         minor = all(finding.rule in MARKUP_RULES for finding in repair.findings if finding.fixed)
@@ -88,14 +97,14 @@ class Saver:
             return "a user talk page (see --include-user-talk)"
         if not self.saving.include_archives and is_archive(page):
             return "an archive (see --include-archives)"
+        if is_in_use(page):
+            return "someone has marked it {{in use}}"
         if wiki.client.user is None:
             with from_wiki(page.name):
                 wiki.log_in()
         return "it is closed to this bot" if excludes_bot(page, wiki.client.user or "") else None
 
-    def _confirmed(self, wiki: Wiki, page: Page, summary: str) -> bool:
-        if is_archive(page):
-            self.operator.warn(
-                f"{page.title} looks like an archive, and archives are usually left as they are"
-            )
+    def _confirmed(self, wiki: Wiki, page: Page, repair: Repair, summary: str) -> bool:
+        for warning in warnings_before_saving(page, repair, wiki.client.user or environment_account()):
+            self.operator.warn(warning)
         return self.operator.confirm(page, wiki.client.address.parts.netloc, summary)
