@@ -11,10 +11,11 @@ from threadrec import ThreadrecError, fix_indent
 from threadrec.indent.choices import accept_argument, accepting, since_time
 from threadrec.indent.findings import Options
 from threadrec.indent.obstacles import in_the_way
-from threadrec.indent.repair import repair
+from threadrec.indent.repair import repair, repaired_threads
 from threadrec.indent.review import Answer, still_applying
 from threadrec.indent.summary import edit_summary
-from threadrec.wikitext.reader import read_threads
+from threadrec.wikitext.language import load_language
+from threadrec.wikitext.reader import read_sections, read_threads
 
 FORK = ["a ~Ada", ":b ~Bo", "::c ~Tam", "::d ~Elm"]
 OUTDENTED = ["a ~Ada", ":b ~Bo", "{{od}}c ~Tam", ":d ~Elm"]
@@ -76,6 +77,17 @@ def test_an_outdent_closes_only_the_turns_at_its_depth_or_deeper():
 def test_a_hopeless_move_does_not_cost_another_its_place():
     lines = [*FORK, ":::e ~Fay", "::f ~Gus"]
     assert in_the_way(turns(*lines), {2: 0, 3: 2, 4: 1}) == {2: 5}
+
+
+def test_sections_that_were_read_once_serve_many_choices():
+    text, english = page(*FORK), load_language("en")
+    sections = read_sections(text, english)
+    ids = [turn.id for turn in turns(*FORK)]
+    for parent in (0, 2, 1):
+        options = Options(parents={ids[3]: ids[parent]})
+        drawn = repaired_threads(text, options, english, sections)["Ferry"]
+        assert drawn.thread.turns[3].written_parent == parent
+        assert tuple(drawn.findings) == repair(text, None, options).findings
 
 
 def test_an_unsigned_turn_can_be_moved():

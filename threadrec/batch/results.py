@@ -35,6 +35,8 @@ class PageResult:
     """Its rows or findings, as JSON lines."""
     trees: PageTrees | None = None
     rewrite: Rewrite | None = None
+    checked: int = 0
+    """The turns whose parents a file of decisions gave."""
 
 
 @dataclass(slots=True)
@@ -59,6 +61,7 @@ class Summary:
     """Why pages or files failed."""
     notices: list[str] = field(default_factory=list)
     no_section: str | None = None
+    checked: int = 0
 
     @property
     def is_empty(self) -> bool:
@@ -78,6 +81,7 @@ class Summary:
             self.closed_threads += result.closed_threads
             self.closed_turns += result.closed_turns
             self.old_threads += result.old_threads
+            self.checked += result.checked
             self.changed += result.changed
             if result.turns:
                 self.languages[result.language] += 1

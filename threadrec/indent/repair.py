@@ -1,6 +1,6 @@
 """Text in; findings and repaired text out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from threadrec.discussion import Thread, in_batches
@@ -16,7 +16,7 @@ from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line
 from threadrec.wikitext.notices import is_mass_message
-from threadrec.wikitext.reader import newline_of, read_sections
+from threadrec.wikitext.reader import Section, newline_of, read_sections
 
 _DEFAULTS = Options()
 
@@ -29,11 +29,27 @@ class _ThreadJob(NamedTuple):
     context: RenderContext
 
 
+class RepairedThread(NamedTuple):
+    lines: list[Line]
+    thread: Thread
+    """As the repaired lines read, with the original line numbers."""
+    findings: list[Finding]
+
+
 def repair(
-    text: str, scorer: Scorer | None, options: Options = _DEFAULTS, language: Language | None = None
+    text: str,
+    scorer: Scorer | None,
+    options: Options = _DEFAULTS,
+    language: Language | None = None,
+    sections: Sequence[Section] | None = None,
 ) -> Repair:
-    """Repair one page. Without a scorer, only the markup rules apply."""
-    return repair_all([(text, options, language or detect_language(text))], scorer)[0]
+    """Repair one page. Without a scorer, only the markup rules and the editor's parents apply.
+
+    `sections` spares reading the text again. One without a thread is left alone.
+    """
+    page = _PageInRepair(text, options, language or detect_language(text), sections)
+    _work([page], scorer)
+    return page.finish()
 
 
 def repair_all(given: Iterable[tuple[str, Options, Language]], scorer: Scorer | None) -> list[Repair]:
@@ -42,21 +58,42 @@ def repair_all(given: Iterable[tuple[str, Options, Language]], scorer: Scorer | 
     Pages are scored together, since the fixed cost of a call outweighs that of a small page.
     """
     pages = [_PageInRepair(*each) for each in given]
+    _work(pages, scorer)
+    return [page.finish() for page in pages]
+
+
+def repaired_threads(
+    text: str, options: Options, language: Language, sections: Sequence[Section]
+) -> dict[str, RepairedThread]:
+    """Each thread, by its id, after the markup rules and the editor's parents. No page is put together."""
+    page = _PageInRepair(text, options, language, sections)
+    _work([page], None)
+    return {
+        section.thread.id: RepairedThread(
+            page.results[at].lines, as_rendered(section.thread, page.results[at].turns), page.findings[at]
+        )
+        for at, section in enumerate(sections)
+        if section.thread
+    }
+
+
+def _work(pages: Sequence["_PageInRepair"], scorer: Scorer | None) -> None:
     for batch in in_batches((job for page in pages for job in page.jobs()), lambda job: job.thread):
         tasks = [ThreadToRepair(job.thread, job.start, job.context) for job in batch]
         for job, (result, found) in zip(batch, decide(tasks, scorer), strict=True):
             job.page.take(job, result, found)
-    return [page.finish() for page in pages]
 
 
 class _PageInRepair:
     """Hands out its threads, and puts the page together from what comes back."""
 
-    def __init__(self, text: str, options: Options, language: Language) -> None:
+    def __init__(
+        self, text: str, options: Options, language: Language, sections: Sequence[Section] | None = None
+    ) -> None:
         self.text, self.options, self.language = text, options, language
-        self.sections = read_sections(text, language, options.section)
-        self.lines = [section.lines for section in self.sections]
-        self.findings: dict[int, list[Finding]] = {}
+        self.sections = sections or read_sections(text, language, options.section)
+        self.results = [Rendering(section.lines, section.bounds) for section in self.sections]
+        self.findings: list[list[Finding]] = [[] for _ in self.sections]
         self.proposed: set[str] = set()
 
     def jobs(self) -> Iterator[_ThreadJob]:
@@ -69,7 +106,7 @@ class _PageInRepair:
                 self.findings[index] = list(parent_findings(section.thread, refused))
                 continue
             context = RenderContext(self.options, self.language, ends_page=index == len(self.sections) - 1)
-            start = prepared(Rendering(section.lines, section.bounds), context)
+            start = prepared(self.results[index], context)
             yield _ThreadJob(self, index, as_rendered(section.thread, start.turns), start, context)
 
     def _why_left_alone(self, thread: Thread, lines: list[Line]) -> str | None:
@@ -81,18 +118,18 @@ class _PageInRepair:
         if self.options.follows_editor and (found or chosen_moves(job.thread, self.options)):
             self.proposed.update(job.thread.turns[turn].id for turn in found)
             result, found = follow_editor(job.thread, job.start, found, job.context)
-        self.lines[job.section] = result.lines
+        self.results[job.section] = result
         self.findings[job.section] = sorted(_findings(job, result, found), key=lambda finding: finding.line)
 
     def finish(self) -> Repair:
         text, threads = self.text, tuple(section.thread for section in self.sections if section.thread)
         check_ids(self.options, threads, self.proposed)
-        if any(new is not old.lines for new, old in zip(self.lines, self.sections, strict=True)):
-            body = "\n".join([line.markers + line.rest for section in self.lines for line in section])
+        if any(new.lines is not old.lines for new, old in zip(self.results, self.sections, strict=True)):
+            body = "\n".join([line.markers + line.rest for result in self.results for line in result.lines])
             original, newline = text.removeprefix("\ufeff"), newline_of(text)
             check_words(original.replace(newline, "\n"), body, self.language.outdent_template)
             text = text[: len(text) - len(original)] + body.replace("\n", newline)
-        findings = (finding for section in sorted(self.findings) for finding in self.findings[section])
+        findings = (finding for in_section in self.findings for finding in in_section)
         return Repair(text=text, findings=tuple(findings), threads=threads)
 
 

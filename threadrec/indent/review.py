@@ -11,6 +11,7 @@ from threadrec.indent.repair import repair
 from threadrec.scoring.protocol import Scorer
 from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
+from threadrec.wikitext.reader import Section, read_sections
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,15 +35,22 @@ class Review:
     """In page order: the new parents that the default repair applied, or flagged and could apply."""
 
 
-def review(text: str, scorer: Scorer | None, options: Options, language: Language | None = None) -> Review:
+def review(
+    text: str,
+    scorer: Scorer | None,
+    options: Options,
+    language: Language | None = None,
+    sections: Sequence[Section] | None = None,
+) -> Review:
     """The default repair, and the new parents that an editor can choose from."""
     language = language or detect_language(text)
-    default = repair(text, scorer, options, language)
+    sections = sections or read_sections(text, language, options.section)
+    default = repair(text, scorer, options, language, sections)
     findings = [finding for finding in default.findings if finding.rule == "wrong-parent"]
     # Some moves are only flagged because they are unsafe, or undo one that was made. A trial tells which.
     while not all(finding.fixed for finding in findings):
         everything = replace(options, accept=frozenset(), parents={f.turn: f.parent for f in findings})
-        trial = repair(text, None, everything, language).findings
+        trial = repair(text, None, everything, language, sections).findings
         made = {finding.turn for finding in trial if finding.rule == "wrong-parent" and finding.fixed}
         spoiled = {finding.thread for finding in findings if finding.fixed and finding.turn not in made}
         kept = [each for each in findings if each.fixed or (each.turn in made and each.thread not in spoiled)]
