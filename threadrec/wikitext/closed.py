@@ -10,7 +10,7 @@ from threadrec.wikitext.plain import visible
 from threadrec.wikitext.spans import Ranges, Spans
 
 _BOX = re.compile(
-    r"""<div\s[^<>]{0,300}?class\s*+=\s*+["']?(?:boilerplate|[^<>"']{0,80}?\barchived\b)""", re.I
+    r"""<div\s[^<>]{0,300}?class\s*+=\s*+["']?(?:boilerplate|[^<>"']{0,80}?\barchived(?:talk)?\b)""", re.I
 )
 _NOTICE_LEAD = " '<"
 

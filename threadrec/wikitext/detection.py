@@ -1,21 +1,30 @@
 """Which language a page is signed in, and whether its signatures can be read at all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
 from threadrec.text import title_key
+from threadrec.wikitext.entities import SeenText
 from threadrec.wikitext.language import Language, language_codes, load_language
 
 # What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
-_ZONE = re.compile(r"\((?:[A-Z]{2,5}|[+-]\d\d(?:\d\d)?|[^\x00-\u036f]{1,8}(?: [^\x00-\u036f]{1,8}){0,2})\)")
+_ZONE = r"\((?:[A-Z]{2,5}|ChST|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?"
+    r"|[^\x00-\u036f]{1,12}(?: [^\x00-\u036f]{1,12}){0,2})\)"
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-_CLOCK = re.compile(r"(?<![\d.:])\d\d ?[:.h] ?\d\d(?!\d)")
+_CLOCK = re.compile(r"(?<![\d.:])\d\d? ?[:.h時时시] ?\d\d(?!\d)")
 # Some dates are written in letters. The links to a user's page and talk page then give a signature away.
 _TWIN_LINKS = re.compile(r":([^\[\]|:]{1,40})\|.{1,80}:\1\|")
 _LINK_PREFIX = re.compile(r"\[\[:?([^\[\]|:\n]{1,40}):")
+# A link that shows its page's name, with perhaps another to a page of that name, and then a date.
+_SIGNING_LINK = re.compile(
+    r"\[\[([^\[\]|:\n]{3,40}):([^\[\]|:/\n]{1,85})\|\2\]\]"
+    r"(?: ?[(（]\[\[[^\[\]|\n]{1,40}:\2\|[^\[\]\n]{1,40}\]\][)）])?"
+    r" [^\[\]\n]{0,30}\d[:.h]\d\d"
+)
+_OTHER_NAMESPACES = frozenset(("wikipedia", "talk", "help", "template", "category", "wikt", "meta"))
 _DATE_WIDTH = 48
 _SIGNATURE_WIDTH = 250
 _SAMPLE = 30
@@ -50,7 +59,10 @@ def check_readable(
     text: str, language: Language, threads: Sequence[Thread], section: str | None = None
 ) -> None:
     """Refuse a page whose signatures we mostly cannot read, since it would seem to have nothing to fix."""
-    dated = sum(turn.timestamp is not None for thread in threads for turn in thread.turns)
+    authors = [turn.author for thread in threads for turn in thread.turns if turn.timestamp]
+    dated = len(authors)
+    if 2 * authors.count(None) > dated:
+        _check_namespaces(text, language, dated)
     if section and dated:  # one section's turns would fall short of the whole page's signatures
         return
     plain, others = _signatures(text)
@@ -63,26 +75,41 @@ def check_readable(
     if not unread or 2 * len(unread) / len(sample) * len(linked) <= plain + len(linked):
         return
     example = unread[0].rpartition("]]")[2].lstrip(")） ")[-_DATE_WIDTH:]
+    raise _unreadable(example, text, language, lambda likely: _is_dated(unread[0], likely))
+
+
+def _check_namespaces(text: str, language: Language, dated: int) -> None:
+    """Refuse a page whose times are read, but whose writers link to a user namespace that we do not know."""
+    known = language.user_prefixes | _OTHER_NAMESPACES
+    unread = [link for link in _SIGNING_LINK.finditer(SeenText(text).text) if title_key(link[1]) not in known]
+    if 2 * len(unread) > dated:
+        prefix, name = unread[0].groups()
+        raise _unreadable(
+            f"[[{prefix}:{name}]]", text, language, lambda likely: title_key(prefix) in likely.user_prefixes
+        )
+
+
+def _unreadable(
+    example: str, text: str, language: Language, reads: Callable[[Language], bool]
+) -> ThreadrecError:
     likely = detect_language(text)
     advice = (
         f"try --lang {likely.code}"
-        if likely.code != language.code and _is_dated(unread[0], likely)
-        else "for a file, pass the page's URL instead, so that the wiki can tell how it writes dates"
+        if likely.code != language.code and reads(likely)
+        else "for a file, pass the page's URL instead, so that the wiki can tell how it writes them"
     )
-    raise ThreadrecError(
+    return ThreadrecError(
         f"cannot read signatures such as {example!r} as language {language.code!r}; {advice}"
     )
 
 
-def _signatures(text: str) -> tuple[int, list[str]]:
+def _signatures(page: str) -> tuple[int, list[str]]:
     """What ends as a signature does in any language: the number in today's English, and the rest's text."""
-    english, others = 0, []
-    months = _english_months()
-    for zone in _ZONE.finditer(text):
+    text = SeenText(page).text
+    english, others = text.count("(UTC)"), []
+    for zone in _zone_after_another_date().finditer(text):
         start, end = zone.span()
-        if zone[0] == "(UTC)" and text.endswith(months, 0, max(0, start - len(" 2001 "))):
-            english += 1
-            continue
+        english -= zone[0] == "(UTC)"
         signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
         date = signature.removesuffix(zone[0])[-_DATE_WIDTH:]
         ends_line = text[end : end + 1] in "\r\n"
@@ -92,8 +119,9 @@ def _signatures(text: str) -> tuple[int, list[str]]:
 
 
 @cache
-def _english_months() -> tuple[str, ...]:
-    return tuple(f" {names[0]}" for names in load_language("en").dates.months)
+def _zone_after_another_date() -> re.Pattern[str]:
+    months = load_language("en").dates.months
+    return re.compile(_ZONE + "".join(rf"(?<! {names[0]} .... \(UTC\))" for names in months))
 
 
 def _sample(signatures: list[str]) -> list[str]:
@@ -102,7 +130,7 @@ def _sample(signatures: list[str]) -> list[str]:
 
 def _is_dated(signature: str, language: Language) -> bool:
     stamps = language.stamps(signature[-2 * _DATE_WIDTH :])
-    return bool(stamps) and stamps[-1].zoned
+    return bool(stamps and stamps[-1].zoned and stamps[-1].time)
 
 
 def _prefixes(signature: str) -> set[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from threadrec.errors import ThreadrecError
 from threadrec.text import base_language, title_key
+from threadrec.wikitext.entities import as_seen
 from threadrec.wikitext.timestamps import DateStyle, Stamp, StampReader, spellings
 
 _DATA = files(__package__) / "languages"
@@ -75,9 +76,21 @@ class Language:
         return frozenset(map(title_key, ("subst", "safesubst", *self.template_namespaces)))
 
     @cached_property
+    def contribution_keys(self) -> frozenset[str]:
+        return _keys(self.contributions)
+
+    @cached_property
+    def special_prefixes(self) -> frozenset[str]:
+        return _keys(name.partition(":")[0] for name in self.contributions)
+
+    @cached_property
     def user_prefixes(self) -> frozenset[str]:
-        specials = (name.partition(":")[0] for name in self.contributions)
-        return frozenset(map(title_key, (*self.user_namespaces, *specials)))
+        """The namespaces that a signature links to."""
+        return _keys(self.user_namespaces) | self.special_prefixes
+
+
+def _keys(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(title_key(as_seen(name)) for name in names)
 
 
 def _joined(*groups: Iterable[str]) -> tuple[str, ...]:
@@ -181,7 +194,9 @@ def site_language(
     return replace(
         base,
         code=known or code or "en",
-        dates=replace(base.dates, zone=zone or base.dates.zone),
+        dates=replace(
+            base.dates, zone=zone or base.dates.zone, zone_names=base.dates.zone_names if known else ()
+        ),
         user_namespaces=_joined(namespaces.get(2, ()), namespaces.get(3, ()), base.user_namespaces),
         contributions=_pages(_joined(namespaces.get(-1, ()), specials), _joined(contributions, names)),
         category_namespaces=_joined(namespaces.get(14, ()), base.category_namespaces),

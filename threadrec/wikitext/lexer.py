@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
@@ -12,8 +12,8 @@ from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_LINES
 from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.masking import HIDDEN
-from threadrec.wikitext.plain import visible
-from threadrec.wikitext.signatures import UNSIGNED_ROLES, find_signature
+from threadrec.wikitext.plain import has_words, visible
+from threadrec.wikitext.signatures import UNSIGNED_ROLES, bare_name, find_signature
 from threadrec.wikitext.spans import Ranges, scan
 from threadrec.wikitext.timestamps import Stamp
 from threadrec.wikitext.users import any_of
@@ -24,7 +24,7 @@ _SPEAKING_ROLES = ("ping", "quote", "outdent", "undated", *UNSIGNED_ROLES)
 _BOX_ROLES = ("close-top", "close-bottom", "collapse-top", "collapse-bottom")
 _TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
 # Smileys such as ":)" and ":-(" are words, and so are "#6" and "*sigh*".
-_STRAY = re.compile(r"(?:[ \t\u200e]++(?::++\*?|\*:++))++(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
+_STRAY = re.compile(r"(?>(?:[ \t\u200e]++(?::++\*?|\*:++))+)(?=[ \t]*+[^\s:*#)(|!}/\\;=-])(?![DPpOo3]\b)")
 _SCRAP = re.compile(r"[-−–—+'.\s\x1a]{1,6}")  # such as the signs of a copied diff, or a DOS file's end
 _WITH_SEMICOLON = re.compile(r"[:*#]*+;++[:*#][:*#;]*+")  # ";" shares a list with ":"
 _SPACED_BULLET = re.compile(r"[ \t]\*(?= *+[^\s*#:][^*]*+$)")
@@ -55,6 +55,7 @@ class _Lexer:
         lead_end = self._lead_end(stamps)
         self._find_signatures(stamps, lead_end)
         self._join_parted_signatures()
+        self._find_sign_ups()
         self._protect()
         footers = self._find_furniture(lead_end)
         self._find_listings()
@@ -107,13 +108,27 @@ class _Lexer:
                 line.words = line.words[: signature.start - start] + self._afterthought(index, stamps[index])
 
     def _join_parted_signatures(self) -> None:
-        """Join a name and the time alone on the next line into one signature."""
+        """Join a name and a time into one signature, where one stands alone on the line below the other."""
         for above, line in pairwise(self.lines):
-            name, time = above.signature, line.signature
-            if not (name and time) or name.time or time.author:
+            first, second = above.signature, line.signature
+            if not (first and second) or (first.time and second.time) or (first.author and second.author):
                 continue
             if line.depth <= above.depth and not visible(line.words).strip():
-                above.signature, line.signature = None, time._replace(author=name.author)
+                joined = second._replace(author=first.author or second.author, time=first.time or second.time)
+                above.signature, line.signature = None, joined
+
+    def _find_sign_ups(self) -> None:
+        """Take a bare name for a signature, in a list whose other items are signed."""
+        items = [line for line in self.lines if line.markers.endswith(("*", "#"))]
+        for _, group in groupby(enumerate(items), lambda item: (item[1].number - item[0], item[1].markers)):
+            entries = [line for _, line in group]
+            if not any(e.signature and (e is entries[0] or not has_words(e.words)) for e in entries):
+                continue
+            for line in entries:
+                end = self.starts[line.number] - 1
+                if not line.signature and (start := end - len(line.words)) not in self.spans.quoted:
+                    line.signature = bare_name(self.spans.text, self.language, start, end)
+                    line.words = "" if line.signature else line.words
 
     def _afterthought(self, index: int, stamps: list[Stamp]) -> str:
         """What follows the signature, without any further one."""
@@ -265,14 +280,14 @@ def _first_reading(number: int, raw: str, masked: str) -> Line:
 @cache
 def _categories(language: Language) -> re.Pattern[str]:
     return re.compile(
-        rf"(?:[{_SPACE}]|\[\[ *+{any_of(language.category_namespaces)} *+:[^\[\]]*+\]\])++", re.I
+        rf"(?>(?:[{_SPACE}]|\[\[ *+{any_of(language.category_namespaces)} *+:[^\[\]]*+\]\])+)", re.I
     )
 
 
 @cache
 def _wordless(language: Language) -> re.Pattern[str]:
     embedded = any_of(language.file_namespaces + language.category_namespaces)
-    caption = r"(?:[^\[\]]++|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])*+"
+    caption = r"(?>(?:[^\[\]]++|\[\[[^\[\]]*+\]\]|\[[^\[\]]*+\])*)"
     tag = r"</?(?:div|span|br|hr|center|p|small|s|font|references|noinclude|section)\b[^<>]*+>"
     return re.compile(rf"[{_SPACE}]++|{tag}|__[A-Z]++__|\[\[ *+{embedded} *+:{caption}\]\]", re.I)
 
@@ -285,4 +300,4 @@ def _typed_outdent(language: Language) -> re.Pattern[str]:
     arrow = r"(?P<arrow>[(\[]?(?:←|⬅|&larr;|<-++|&lt;-++)[)\]]?)"
     bracketed = rf"[(\[<]'*+ *+{every}\w{{0,3}}[ .!:']*+[)\]>]"
     bare = rf"[(\[<]?{long}(?:ing|ed)?\b(?!(?-i: [a-z]))"
-    return re.compile(rf"(?P<lead>(?:[ ']|<small>){{0,12}}+)(?:{arrow}|{bracketed}|{bare})", re.I)
+    return re.compile(rf"(?P<lead>(?>(?:[ ']|<small>){{0,12}}))(?:{arrow}|{bracketed}|{bare})", re.I)

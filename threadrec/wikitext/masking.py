@@ -35,14 +35,18 @@ def mask(text: str) -> tuple[str, list[Range], list[Range]]:
         closer = closers.get(tag)
         if tag not in closers or (closer and closer.start() < opener.end()):
             closer = closers[tag] = _closer(tag).search(text, opener.end())
+        if closer is None and not tag:  # an unclosed comment hides the rest; an unclosed tag is text
+            pieces += (text[done : opener.start()], hide(text[opener.start() :]))
+            masked.append((opener.start(), done := len(text)))
+            break
         if closer is None:
             continue
         if _took_anothers_closer(text, opener, closer):
             runaway.append((opener.start(), closer.end()))
             continue
         body = text[opener.end() : closer.start()]
-        body = body.translate(_DISARM) if tag in _LITERAL_TAGS else _hide(body)
-        pieces += (text[done : opener.start()], _hide(opener[0]), body, _hide(closer[0]))
+        body = body.translate(_DISARM) if tag in _LITERAL_TAGS else hide(body)
+        pieces += (text[done : opener.start()], hide(opener[0]), body, hide(closer[0]))
         masked.append((opener.start(), done := closer.end()))
     return "".join([*pieces, text[done:]]), masked, runaway
 
@@ -69,5 +73,5 @@ def _reopener(tag: str) -> re.Pattern[str]:
     return re.compile(rf"<{tag}(?:\s[^<>]*+)?(?<!/)>" if tag else "<!--", re.I)
 
 
-def _hide(text: str) -> str:
+def hide(text: str) -> str:
     return "\n".join(HIDDEN * len(line) for line in text.split("\n"))

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import mwparserfromhell
 
-from threadrec.wikitext.entities import unescape
+from threadrec.wikitext.entities import DIRECTION_MARKS, unescape
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.masking import HIDDEN, restore
-from threadrec.wikitext.timestamps import DIRECTION_MARKS
-from threadrec.wikitext.users import any_of, user_link, user_name
+from threadrec.wikitext.users import any_of, user_links, user_name
 
 _ROUNDS = 6  # of nesting; markup below that stays as typed
 _MAX_PARSED_CHARACTERS = 10_000
@@ -18,7 +17,7 @@ _MAX_PARSED_OPENERS = 30  # mwparserfromhell takes quadratic time over unclosed 
 
 _LINK = re.compile(r"\[\[([^\[\]|]*+)(?:\|([^\[\]]*+))?\]\]")
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+ *+([^\[\]\n]*+)\]")
-_TEMPLATE = re.compile(r"\{\{((?:[^{}]++|\{(?!\{)|\}(?!\}))*+)\}\}")
+_TEMPLATE = re.compile(r"\{\{((?>(?:[^{}]++|\{(?!\{)|\}(?!\}))*))\}\}")
 _PARAMETER = re.compile(r"\{\{\{[^{}|]*+\|([^{}]*+)\}\}\}")
 _BREAK = re.compile(r"</?(?i:br|p|li|div|blockquote|tr|dd)\b[^<>]*+>")
 _TAG = re.compile(
@@ -30,9 +29,9 @@ _STYLE = re.compile(r"''+")
 _TABLE_SYNTAX = re.compile(
     r"^ *+(?:\{\||\|-).*|^ *+\|\}|(?:^ *+[|!]\+?|\|\||!!)(?:[^|!=\n]*+=[^|!\n]*+\|(?!\|))?", re.M
 )
-_BLOCKQUOTE = re.compile(r"<blockquote[^<>]*+>((?:[^<]++|<(?!/?blockquote))*+)</blockquote", re.I)
+_BLOCKQUOTE = re.compile(r"<blockquote[^<>]*+>((?>(?:[^<]++|<(?!/?blockquote))*))</blockquote", re.I)
 _QUOTED = re.compile(r'"([^"\n]*+)"|“([^“”\n]*+)”|«([^«»\n]*+)»|„([^„“\n]*+)“|「([^「」\n]*+)」')
-_ITALIC = re.compile(r"''(?<!''')(?!')((?:[^'\n]++|'(?!'))++)''(?!')")
+_ITALIC = re.compile(r"''(?<!''')(?!')((?>(?:[^'\n]++|'(?!'))+))''(?!')")
 _MIN_QUOTED_WORDS = 3
 _MIN_ITALIC_WORDS = 5  # shorter italics are titles or stress
 _QUOTE_PARAMETERS = ("1", "text", "quote", "quotetext")
@@ -51,7 +50,7 @@ def plain(markup: str, language: Language) -> Plain:
     pings: list[str | None] = []
     quotations: list[str] = []
     if "[[" in markup:
-        pings += map(user_name, user_link(language).findall(markup))
+        pings += (name for _, _, name in user_links(markup, language, 0, len(markup)))
         markup = _without_links(markup, language)
     for _ in range(_ROUNDS):
         if "{{" not in markup:
@@ -114,7 +113,9 @@ def _expand(call: re.Match[str], language: Language, pings: list[str | None], qu
         shown = [field.removeprefix("1=") for field in fields]
         return " ".join(field for field in shown if "=" not in field) if fields else name.strip("!=")
     if role == "ping":
-        users = [user_name(value) for key, value in arguments(call[0]).items() if key.isdecimal()]
+        users = [
+            user_name(name, language.code) for key, name in arguments(call[0]).items() if key.isdecimal()
+        ]
         pings += users
         return ", ".join(f"@{user}" for user in users if user) + " "
     if role in ("quote", "close-top"):

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from threadrec.wikitext.entities import INVISIBLE, ODD_SPACES, as_seen
 from threadrec.wikitext.language import Language
-from threadrec.wikitext.plain import arguments, visible, without_defaults
+from threadrec.wikitext.plain import arguments, has_words, visible
 from threadrec.wikitext.spans import Spans, Template
 from threadrec.wikitext.timestamps import Stamp
-from threadrec.wikitext.users import user_link, user_name
+from threadrec.wikitext.users import user_links, user_name
 
 UNSIGNED_ROLES = ("unsigned", "unsigned-reversed")
 _REACH = 900  # characters of markup before a time in which its signature may lie
@@ -26,12 +27,13 @@ _DATE = re.compile(r"\d:\d\d,? \d|\b\d\d? [^\W\d]++,? \d{4}\b|[^\W\d] \d\d?, \d{
 _LAST_WORD = re.compile(r" [a-z]{2,} $")
 _PUNCTUATION = re.compile(r"[.,;:?!]| [a-z]")
 _MARKUP = re.compile(r"\{\{.*|<[^<>]*+>|&\w++;|\W")
-_LEAD_IN = " \t-–—―~\xa0"
+_LEAD_IN = " \t-–—―~" + ODD_SPACES + INVISIBLE
 _OPEN_STYLE = re.compile(
-    r"(?:<\w++(?: [^<>]*+)?>|''++|&[mn]dash;|&nbsp;|&#(?:32|151|160|821[12]);|[-–—―~\s\x7f])++$"
+    r"(?>(?:<\w++(?: [^<>]*+)?>|''++|&(?:[mn]dash|nbsp|lrm|rlm|#32|#151|#160|#821[12]);|[-–—―~\s\x7f])+)$"
 )
 _BROKEN_ZONE = re.compile(r",? \(?[A-Z]{2}.{0,6}$")
 _AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
+_HISTORY_LINKS = re.compile(r"\([^()]*+$| talk contribs.*|\(talk.*")  # what a copied line has beside the name
 _SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
 
 
@@ -62,7 +64,7 @@ def find_signature(
         if len(visible(text[stamp.end : min(end, stamp.end + _REACH)])) <= _MAX_AFTERTHOUGHT:
             aside = aside or signature  # an afterthought, unless a real signature follows
     if unsigned:
-        return _supplied(text, language, unsigned, stamps)
+        return _with_time_before(text, start, _supplied(text, language, unsigned, stamps), stamps)
     if aside:
         return aside
     notice = _timeless(spans, language, unquoted, end)
@@ -74,7 +76,29 @@ def find_signature(
             return Signature(None, last.time, call, end)
         if last.start not in spans.boxed and not text.startswith((".", ")", "]", "''"), last.end):
             return Signature(None, last.time, _lead_in(text, start, last.start), last.end)
-    return notice
+    return notice and _with_time_before(text, start, notice, stamps)
+
+
+def bare_name(text: str, language: Language, start: int, end: int) -> Signature | None:
+    """The signature of a line that holds nothing but the links to one user."""
+    links = user_links(text, language, start, min(end, start + _REACH))
+    if not links or not (author := links[0][2]) or any(name != author for _, _, name in links):
+        return None
+    after = text[links[-1][1] : end].partition("]]")[2]
+    between = text[links[0][1] : links[-1][0]].partition("]]")[2]
+    return (
+        None
+        if has_words(text[start : links[0][0]] + between + after)
+        else Signature(author, None, start, end)
+    )
+
+
+def _with_time_before(text: str, start: int, signature: Signature, stamps: Sequence[Stamp]) -> Signature:
+    """The signature with the time that its writer left just before it, if it has none of its own."""
+    stamp = next((stamp for stamp in reversed(stamps) if stamp.start < signature.start), None)
+    if signature.time or not stamp or not stamp.zoned or has_words(text[stamp.end : signature.start]):
+        return signature
+    return signature._replace(time=stamp.time, start=_lead_in(text, start, stamp.start))
 
 
 def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, int]]:
@@ -85,11 +109,11 @@ def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, in
 
 
 def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -> Signature | None:
-    links = list(user_link(language).finditer(text, reach, stamp.start))
-    nearest = next((link for link in reversed(links) if _name_in(link)), None)
-    if nearest is None:
+    links = [link for link in user_links(text, language, reach, stamp.start) if link[2]]
+    if not links:
         return None
-    _, link_closed, gap = text[nearest.end() : stamp.start].partition("]]")
+    first, target_end, author = links.pop()
+    _, link_closed, gap = text[target_end : stamp.start].partition("]]")
     in_sentence = _LAST_WORD.search(gap[-20:]) and _PUNCTUATION.match(text, stamp.end, end)
     if in_sentence and not _is_notice(visible(gap), language):
         return None
@@ -101,16 +125,14 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
             return None
         if not (stamp.zoned or _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)):
             return None
-    if text[nearest.start() - 1 : nearest.start()] == "@":
+    if text[first - 1 : first] == "@":
         return None
-    author = _name_in(nearest)
-    first = nearest
-    for link in reversed(links):
-        if link.start() < first.start() and _name_in(link) == author:
-            if len(visible(text[link.start() : first.start()])) > _MAX_SHOWN_GAP / 2:
+    for at, _, name in reversed(links):
+        if name == author:
+            if len(visible(text[at:first])) > _MAX_SHOWN_GAP / 2:
                 break
-            first = link
-    begins = _notice_start(text, language, reach, first.start())
+            first = at
+    begins = _notice_start(text, language, reach, first)
     closer = "}}" if gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
     stop = stamp.end + len(closer) if text.startswith(closer, stamp.end) else stamp.end
     return Signature(author, stamp.time, _lead_in(text, reach, begins), stop)
@@ -125,10 +147,6 @@ def _follows_sentence(text: str, start: int, at: int) -> bool:
     return text.endswith((".", "?", "!"), start, at)
 
 
-def _name_in(link: re.Match[str]) -> str | None:
-    return user_name(without_defaults(link[1]))
-
-
 def _supplied(text: str, language: Language, template: Template, stamps: Sequence[Stamp]) -> Signature:
     """The signature in an unsigned template. People swap its arguments, so a date is never the name."""
     given = arguments(text[template.start : template.end])
@@ -136,30 +154,34 @@ def _supplied(text: str, language: Language, template: Template, stamps: Sequenc
     fields = [given.get(key, "") for key in ("user", "1", "2")]
     if template.role == "unsigned-reversed":
         fields.reverse()
-    names = (field for field in fields if field and not (own and text[own.start : own.end] in field))
-    name = next((name for name in names if not _DATE.search(name)), "")
-    link = user_link(language).search(f"[[{name}]]")
-    author = _name_in(link) if link else user_name(name)
+    written = text[own.start : own.end].rstrip(INVISIBLE) if own else "\n"
+    # A line copied from the page's history holds both the time and the name.
+    beside = [part for field in fields if written in field for part in field.split(written)[::-1]]
+    names = (_HISTORY_LINKS.sub("", name).strip(" ,") for name in (*fields, *beside) if written not in name)
+    name = next((name for name in names if name.strip(INVISIBLE) and not _DATE.search(name)), "")
+    links = user_links(f"[[{name}]]", language, 0, len(name) + 4)
+    author = (links[0][2] or None) if links else user_name(name, language.code)
     return Signature(author, own and own.time, template.start, max(template.end, own.end if own else 0))
 
 
 def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signature | None:
     """A signature with no time: a substituted unsigned template, or the name that `~~~` leaves."""
     text, reach = spans.text, max(start, end - _REACH)
-    links = [
-        link for link in user_link(language).finditer(text, reach, end) if link.start() not in spans.quoted
-    ]
-    for link in links:
-        begins = _notice_start(text, language, reach, link.start())
-        if begins < link.start():
-            return Signature(_name_in(link), None, _lead_in(text, reach, begins), end)
-    if not links or not (author := _name_in(links[-1])) or links[-1].start() in spans.boxed:
+    links = [link for link in user_links(text, language, reach, end) if link[0] not in spans.quoted]
+    if not links:
         return None
-    first = next(link for link in links if _name_in(link) == author).start()
+    for at, _, name in links:
+        begins = _notice_start(text, language, reach, at)
+        if begins < at:
+            return Signature(name or None, None, _lead_in(text, reach, begins), end)
+    last, target_end, author = links[-1]
+    if not author or last in spans.boxed:
+        return None
+    first = next(at for at, _, name in links if name == author)
     begins = _lead_in(text, reach, first)
     set_off = _follows_sentence(text, start, begins) or text[begins:first].strip().endswith(("--", "—"))
     if begins > start and set_off and len(visible(text[first:end])) < _MAX_SHOWN_GAP:
-        after = visible(text[links[-1].end() : end].partition("]]")[2])
+        after = as_seen(visible(text[target_end:end].partition("]]")[2]))
         return Signature(author, None, begins, end) if _AFTER_NAME.match(after) else None
     return None
 
@@ -179,7 +201,7 @@ def _notice_start(text: str, language: Language, reach: int, link: int) -> int:
 
 
 def _is_notice(shown: str, language: Language) -> bool:
-    shown = shown.lower()
+    shown = as_seen(shown).lower()
     return any(notice in shown for notice in language.unsigned_notices)
 
 

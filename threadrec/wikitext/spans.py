@@ -4,20 +4,28 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_NESTING
-from threadrec.wikitext.masking import HIDDEN, Range, mask
+from threadrec.wikitext.masking import HIDDEN, Range, hide, mask
 
 _BRACES = re.compile(r"\{\{+|\}\}+")
 _TEMPLATE_NAME = re.compile(r"[^|{}]{0,120}")
 _TABLE_EDGE = re.compile(rf"^[:*# \t{HIDDEN}]*+(\{{\|)|^[ \t{HIDDEN}]*+\|\}}(?!\}})", re.M)
-_BLOCK_TAG = re.compile(r"<(/?)((?i:blockquote|div|table|center|[oud]l|poem))(?:\s[^<>]*+)?(?<!/)>", re.A)
+_TAG = r"<(/?)((?i:{}))(?:\s[^<>]*+)?(?<!/)>"
+_BLOCK_TAG = re.compile(_TAG.format("blockquote|cite|q|div|table|center|[oud]l|poem"), re.A)
+_ANY_TAG = re.compile(_TAG.format(r"[a-z]\w*+"), re.A)
+_NO_TALK = re.compile(r"(?:<[^<>]{0,500}|\{\|.{0,500})class *+=[\w\"' -]{0,200}\bmw-notalk\b")
+# The bar right after a signature stays, since it shows that the line goes on.
+_REQUEST_SYNTAX = re.compile(
+    r"\A[^|]*+(?:\|\s*+(?:(?:1|reason) *+=)?)?|(?:(?<!\))\||(?<=\|)) *+(?:reason|decline|accept) *+=|\}\}\Z"
+)
 _INNER_LINK = r"\[\[[^\[\]\n]*+\]\]|\[[^\[\]\n]*+\]"
 _LONG_LINK = re.compile(
-    rf"\[\[[^\[\]\n|]*+\|(?:[^\[\]\n]++|{_INNER_LINK})*+\n(?:[^\[\]]++|{_INNER_LINK})*+\]\]"
+    rf"\[\[[^\[\]\n|]*+\|(?>(?:[^\[\]\n]++|{_INNER_LINK})*)\n(?>(?:[^\[\]]++|{_INNER_LINK})*)\]\]"
 )
 _LONG_TAG = re.compile(r"<[a-zA-Z]+ [^<>\n]*+\n[^<>]{0,500}+>")
 _HEADING = re.compile(r"\n=[^\n]*=[ \t\r]*\n")
@@ -68,12 +76,16 @@ def scan(page: str, language: Language) -> Spans:
     text, masked, runaway = mask(page)
     templates = sorted(_templates(text, language))
     tables = list(_tables(text)) if "{|" in text else []
-    blocks, block_edges = _blocks(text)
-    quotes = blocks.get("blockquote", []) + [(t.start, t.end) for t in templates if t.role == "quote"]
+    blocks, block_edges = _elements(text, _BLOCK_TAG)
+    quotes = [span for name in ("blockquote", "cite", "q") for span in blocks.get(name, ())]
+    quotes += _quoting_templates(templates)
+    if "mw-notalk" in text:
+        elements = chain(tables, *_elements(text, _ANY_TAG)[0].values())
+        quotes += (span for span in elements if _NO_TALK.match(text, *span))
     boxed = [(t.start, t.end) for t in templates] + tables + blocks.get("table", [])
     wrapped = [found.span() for pattern in (_LONG_LINK, _LONG_TAG) for found in pattern.finditer(text)]
     return Spans(
-        text=text,
+        text=_with_requests_as_words(text, templates),
         templates=templates,
         tables=tables,
         divs=blocks.get("div", []),
@@ -106,6 +118,28 @@ def _templates(text: str, language: Language) -> Iterator[Template]:
                 opened[-1][2] = max(opened[-1][2], nesting + 1)
 
 
+def _quoting_templates(templates: list[Template]) -> Iterator[Range]:
+    top = None
+    for start, end, role in templates:
+        if role == "quote":
+            yield start, end
+        elif role == "quote-top":
+            top = start
+        elif role == "quote-bottom" and top is not None:
+            yield top, end
+            top = None
+
+
+def _with_requests_as_words(text: str, templates: list[Template]) -> str:
+    """The text with the syntax of `{{unblock|...}}` hidden. Its arguments are turns, often several."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in Ranges(t[:2] for t in templates if t.role == "request"):
+        pieces += (text[done:start], _REQUEST_SYNTAX.sub(lambda syntax: hide(syntax[0]), text[start:end]))
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
 def _tables(text: str) -> Iterator[Range]:
     opened: list[int] = []
     for edge in _TABLE_EDGE.finditer(text):
@@ -115,12 +149,13 @@ def _tables(text: str) -> Iterator[Range]:
             yield opened.pop(), edge.end()
 
 
-def _blocks(text: str) -> tuple[dict[str, list[Range]], list[int]]:
+def _elements(text: str, tags: re.Pattern[str]) -> tuple[dict[str, list[Range]], list[int]]:
+    """The ranges of elements by name, and the offsets of tags whose partner is not on their line."""
     blocks: dict[str, list[Range]] = {}
     opened: dict[str, list[tuple[int, int]]] = {}
     edges: list[int] = []
     line = seen = 0
-    for tag in _BLOCK_TAG.finditer(text):
+    for tag in tags.finditer(text):
         line += text.count("\n", seen, seen := tag.start())
         stack = opened.setdefault(name := tag[2].lower(), [])
         if not tag[1]:

@@ -9,9 +9,10 @@ from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from threadrec.errors import ThreadrecError
+from threadrec.wikitext.entities import DIRECTION_MARKS as DIRECTION_MARKS
+from threadrec.wikitext.entities import INVISIBLE, SeenText, as_seen
 
-DIRECTION_MARKS = "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069\u061c"
-_GAP = rf"(?:[ \t\xa0\u202f\u3000{DIRECTION_MARKS}]|&nbsp;|&lrm;|&rlm;){{0,4}}"
+_GAP = r"[ \t]{0,4}"
 _LONGEST_DATE = 64
 _BUDDHIST_ERA = 543
 _CODE = re.compile(r'"[^"]*"|\\.|xkY|x[gn]|.', re.DOTALL)
@@ -25,13 +26,16 @@ _FIELDS = {
     "Y": r"(?<!\d)(?P<year>\d{4})(?!\d)",
     "xkY": r"(?<!\d)(?P<buddhist>\d{4})(?!\d)",
 }
-_OFFSET = re.compile(r"(?:UTC|GMT)?([+−-])(\d\d?):?(\d\d)?")
-# Hours east of UTC. The wiki's own zone is asked first, so IST is right in both Israel and India.
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+−-]) ?(\d\d?)(?:[:.]?(\d\d))?")
+# Hours east of UTC. Names that two countries share count only in a wiki's own zone or its language's file.
 _ABBREVIATIONS = {
-    "UTC": 0, "GMT": 0, "UT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2,
-    "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
-    "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "UTC": 0, "GMT": 0, "UT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2,
+    "EEST": 3, "FET": 3, "MSK": 3, "IDT": 3, "IRST": 3.5, "IRDT": 4.5, "PKT": 5, "NPT": 5.75, "ALMT": 6,
+    "ICT": 7, "WIB": 7, "WITA": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+    "WAT": 1, "SAST": 2, "EST": -5, "EDT": -4, "MDT": -6, "PDT": -7,
 }  # fmt: skip
+_SHARED_ABBREVIATIONS = ("AST", "BST", "CDT", "CST", "IST", "MST", "PST")
+_HALF_A_YEAR = timedelta(days=182)
 
 
 class Stamp(NamedTuple):
@@ -55,7 +59,7 @@ class DateStyle:
     """Needed only where nothing else tells two languages' dates apart."""
     zone: str = "UTC"
     zone_names: tuple[tuple[str, str], ...] = ()
-    """Pairs of a zone's local name and its usual abbreviation."""
+    """Pairs of a zone's local name and its usual abbreviation or its offset, such as `+08`."""
 
 
 class _Layout(NamedTuple):
@@ -70,33 +74,50 @@ class StampReader:
     """Finds the times of one style."""
 
     def __init__(self, style: DateStyle) -> None:
-        self._zone = None if style.zone == "UTC" else ZoneInfo(style.zone)
-        self._zone_names = dict(style.zone_names)
+        self._zone = UTC if style.zone == "UTC" else ZoneInfo(style.zone)
+        self._zone_names = {as_seen(name): usual for name, usual in style.zone_names}
         self._months = {
             form: number
             for number, names in enumerate(style.months, 1)
-            for name in names
+            for name in filter(None, map(as_seen, names))
             for form in spellings(name, name[0].upper() + name[1:])
         }
-        zones = _either(self._zone_names) + r"|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?|[A-Z][A-Za-z]{0,3}[TZKCBA]"
-        ending = rf"(?:{_GAP}[(（](?P<zone>{zones})[)）]| (?P<bare>UTC|GMT)\b)?"
+        offset = r" ?[+−-] ?\d\d?(?:[:.]?\d\d)?"
+        bracketed = rf"(?:UTC|GMT)?{offset}|[A-Z][A-Za-z]{{0,3}}[TZKCBA]|{_either(self._zone_names)}"
+        bare = rf"(?:UTC|GMT){offset}|{_either([*_ABBREVIATIONS, *_SHARED_ABBREVIATIONS])}"
+        ending = rf"(?:{_GAP}[(（] ?(?P<zone>UTC|{bracketed}) ?[)）]| (?P<bare>{bare})\b)?"
         month = rf"(?P<month>{_either(self._months)})\.?"
-        weekday = f"(?:{_either(style.weekdays)})" if style.weekdays else _ANY_WEEKDAY
+        weekday = f"(?:{_either(map(as_seen, style.weekdays))})" if style.weekdays else _ANY_WEEKDAY
         fields = _FIELDS | {"F": month, "M": month, "xg": month, "D": weekday, "l": weekday}
         self._layouts = [_layout(form, fields, ending) for form in style.formats]
         separators = _either({layout.separator for layout in self._layouts})
         self._clock = re.compile(rf"({separators})(\d\d)(?!\d)")
 
-    def stamps(self, text: str) -> list[Stamp]:
-        found = []
-        floor = 0
+    def stamps(self, page: str) -> list[Stamp]:
+        seen = SeenText(page)
+        text, found, floor = seen.text, [], 0
         for clock in self._clock.finditer(text):
-            if clock.start() > floor and (stamp := self._around(text, clock, floor)):
-                found.append(stamp)
-                floor = stamp.end
-        return found
+            if clock.start() > floor and (reading := self._around(text, clock, floor)):
+                found.append(reading)
+                floor = reading[0].end
+        stamps = [stamp for stamp, _ in found]
+        if not all(stamp.zoned for stamp in stamps) and self._is_signed_elsewhere(found):
+            stamps = [stamp if stamp.zoned else stamp._replace(time=None) for stamp in stamps]
+        if len(text) == len(page):
+            return stamps
+        return [Stamp(seen.in_page(start), seen.in_page(end), *rest) for start, end, *rest in stamps]
 
-    def _around(self, text: str, clock: re.Match[str], floor: int) -> Stamp | None:
+    def _is_signed_elsewhere(self, found: list[tuple[Stamp, datetime | None]]) -> bool:
+        """Whether the page names only other zones than the wiki's. A time without one may then be in any."""
+        at_home = [
+            local - stamp.time == local.replace(tzinfo=self._zone).utcoffset()
+            for stamp, local in found
+            if stamp.zoned and stamp.time and local
+        ]
+        return bool(at_home) and not any(at_home)
+
+    def _around(self, text: str, clock: re.Match[str], floor: int) -> tuple[Stamp, datetime | None] | None:
+        """The stamp that a clock is part of, and its time as written."""
         hour_end = clock.start()
         if not text[hour_end - 1].isdecimal():
             return None
@@ -114,37 +135,35 @@ class StampReader:
                     continue
                 start, parts = head.start(), parts | head.groupdict()
             zone = parts["zone"] or parts["bare"]
-            time = self._time(parts, int(text[hour:hour_end]), int(clock[2]), zone)
-            stamp = Stamp(start, tail.end(), time, bool(zone))
+            try:
+                local = self._as_written(parts, int(text[hour:hour_end]), int(clock[2]))
+                time = local if zone == "UTC" else self._in_utc(local, zone)
+            except (ValueError, OverflowError):
+                local = time = None
             if zone:
-                return stamp
-            best = best or stamp
+                return Stamp(start, tail.end(), time, True), local
+            best = best or (Stamp(start, tail.end(), time, False), local)
         return best
 
-    def _time(self, parts: dict[str, str], hour: int, minute: int, zone: str | None) -> datetime | None:
+    def _as_written(self, parts: dict[str, str], hour: int, minute: int) -> datetime:
         year = int(parts["year"]) if "year" in parts else int(parts["buddhist"]) - _BUDDHIST_ERA
         month = self._months[parts["month"]] if "month" in parts else int(parts["number"])
-        try:
-            local = datetime(year, month, int(parts["day"]), hour, minute, tzinfo=UTC)
-            if zone == "UTC":
-                return local
-            offset = self._offset(local, zone and self._zone_names.get(zone, zone))
-            return None if offset is None else local - offset
-        except (ValueError, OverflowError):
-            return None
+        if parts["half"] and hour <= 12:
+            hour = hour % 12 + 12 * (parts["half"] in "pP")
+        return datetime(year, month, int(parts["day"]), hour, minute, 0, 0, UTC)
 
-    def _offset(self, local: datetime, name: str | None) -> timedelta | None:
-        # The hour that summer time repeats has two readings, and the abbreviation tells them apart.
-        for fold in (0, 1):
-            reading = local.replace(tzinfo=self._zone or UTC, fold=fold)
-            if name is None or name == reading.tzname():
-                return reading.utcoffset()
-        assert name is not None
-        if name in _ABBREVIATIONS:
-            return timedelta(hours=_ABBREVIATIONS[name])
-        if offset := _OFFSET.fullmatch(name):
+    def _in_utc(self, local: datetime, name: str | None) -> datetime | None:
+        usual = self._zone_names.get(name or "", name or "")
+        # The hour that summer time repeats has two readings, and people name the other season's zone.
+        own = local.replace(tzinfo=self._zone)
+        for reading in (own, own.replace(fold=1), own + _HALF_A_YEAR):
+            if name is None or reading.tzname() in (name, usual):
+                return local - (reading.utcoffset() or timedelta())
+        if usual in _ABBREVIATIONS:
+            return local - timedelta(hours=_ABBREVIATIONS[usual])
+        if offset := _OFFSET.fullmatch(usual):
             size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-            return size if offset[1] == "+" else -size
+            return local - size if offset[1] == "+" else local + size
         return None
 
 
@@ -158,7 +177,7 @@ def _either(words: Iterable[str]) -> str:
 
 
 def _layout(form: str, fields: dict[str, str], ending: str) -> _Layout:
-    codes = [code for code in _CODE.findall(form) if code != "xn" and code not in DIRECTION_MARKS]
+    codes = [code for code in _CODE.findall(form) if code != "xn" and code not in INVISIBLE]
     try:
         hour = next(index for index, code in enumerate(codes) if code in _HOURS)
         minute = codes.index("i", hour)
@@ -171,12 +190,12 @@ def _layout(form: str, fields: dict[str, str], ending: str) -> _Layout:
     return _Layout(
         "".join(map(_literal, codes[hour + 1 : minute])),
         re.compile(before + r"\Z") if before else None,
-        re.compile(r"(?::\d\d)?" + after + ending),
+        re.compile(r"(?::\d\d)?(?: ?(?P<half>[apAP])\.?[mM]\b\.?)?" + after + ending),
     )
 
 
 def _literal(code: str) -> str:
-    return code[1:-1] if code[0] == '"' and len(code) > 1 else code[-1]
+    return as_seen(code[1:-1] if code[0] == '"' and len(code) > 1 else code[-1])
 
 
 def _patterns(codes: list[str], fields: dict[str, str]) -> Iterator[str]:
