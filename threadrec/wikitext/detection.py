@@ -11,8 +11,10 @@ from threadrec.wikitext.entities import SeenText
 from threadrec.wikitext.language import Language, language_codes, load_language
 
 # What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
-_ZONE = r"\((?:[A-Z]{2,5}|ChST|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?"
+_ZONE = (
+    r"\((?:[A-Z]{2,5}|ChST|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?"
     r"|[^\x00-\u036f]{1,12}(?: [^\x00-\u036f]{1,12}){0,2})\)"
+)
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CLOCK = re.compile(r"(?<![\d.:])\d\d? ?[:.h時时시] ?\d\d(?!\d)")
 # Some dates are written in letters. The links to a user's page and talk page then give a signature away.
