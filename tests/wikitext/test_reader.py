@@ -12,7 +12,7 @@ def outline(*lines):
 
 @pytest.mark.parametrize(
     "opener",
-    ["{{a|", "{{tq|", "[[a|", "<b>", "<!--", "<nowiki>", "<pre>", "<ref>", "<blockquote>", "'''", "<div>"],
+    ["{{a|", "{{tq|", "[[a|", "<b>", "<nowiki>", "<pre>", "<ref>", "<blockquote>", "'''", "<div>"],
 )
 def test_unclosed_markup_swallows_nothing(opener):
     closed = "{{tq|a}} [[b|c]] <!-- d --> <nowiki>e</nowiki> <pre>f</pre> <ref>g</ref>"
@@ -169,3 +169,13 @@ def test_a_semicolon_among_markers_counts_as_a_level():
 def test_a_sentence_about_outdents_is_no_outdent():
     last = turns("When? ~Ada", "Outdenting is ugly. ~Bo")[-1]
     assert (last.outdent, last.text) == (False, "Outdenting is ugly.")
+
+
+def test_a_comment_left_open_hides_all_up_to_the_next_ones_end():
+    found = turns("When? ~Ada", "<!-- draft", ":1961. ~Bo", "::Yes. ~Tam <!-- a note -->", ":No. ~Elm")
+    assert [turn.author for turn in found] == ["Ada", "Elm"]
+
+
+def test_a_turn_knows_the_rule_above_it():
+    found = turns("When? ~Ada", "", "----", "", "Where? ~Bo", ":Here. ~Tam", "---- And why? ~Elm")
+    assert [turn.below_rule for turn in found] == [False, True, False, True]

@@ -101,7 +101,7 @@ def decode_page(
 ) -> Page:
     """The page in a file's bytes. It remembers how they were stored, so that a repair is stored alike."""
     _refuse_packed(data, name)
-    text, stored = _decode_as(data, name, encoding) if encoding else decode(data, name)
+    text, stored = decode(data, name, encoding)
     _refuse_html(text[:_START], name)
     if len(text) > MAX_PAGE_CHARACTERS:
         raise ThreadrecError(f"{name}: {TOO_LONG}")
@@ -109,13 +109,6 @@ def decode_page(
         text, stored = text.replace("\r", "\n"), replace(stored, newline="\r")
     language = load_language(lang) if lang else detect_language(text)
     return Page(name=name, text=text, language=language, encoding=stored, path=path)
-
-
-def _decode_as(data: bytes, name: str, encoding: str) -> tuple[str, Encoding]:
-    try:
-        return data.decode(encoding), Encoding(encoding)
-    except (LookupError, UnicodeError) as error:
-        raise ThreadrecError(f"{name}: cannot be read as {encoding}: {error}") from None
 
 
 def _refuse_packed(start: bytes, name: str) -> None:

@@ -41,7 +41,7 @@ def mask(text: str) -> tuple[str, list[Range], list[Range]]:
             break
         if closer is None:
             continue
-        if _took_anothers_closer(text, opener, closer):
+        if tag and _took_anothers_closer(text, opener, closer):
             runaway.append((opener.start(), closer.end()))
             continue
         body = text[opener.end() : closer.start()]
@@ -58,8 +58,8 @@ def restore(text: str) -> str:
 
 
 def _took_anothers_closer(text: str, opener: re.Match[str], closer: re.Match[str]) -> bool:
-    """Whether this was left unclosed, and the closer belongs to the same tag on a later line."""
-    again = _reopener((opener[1] or "").lower()).search(text, opener.end(), closer.start())
+    """Whether a tag was left unclosed, and the closer belongs to the same tag on a later line."""
+    again = _reopener(opener[1].lower()).search(text, opener.end(), closer.start())
     return again is not None and text.find("\n", opener.end(), again.start()) >= 0
 
 
@@ -70,7 +70,7 @@ def _closer(tag: str) -> re.Pattern[str]:
 
 @cache
 def _reopener(tag: str) -> re.Pattern[str]:
-    return re.compile(rf"<{tag}(?:\s[^<>]*+)?(?<!/)>" if tag else "<!--", re.I)
+    return re.compile(rf"<{tag}(?:\s[^<>]*+)?(?<!/)>", re.I)
 
 
 def hide(text: str) -> str:

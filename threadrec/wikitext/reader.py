@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import SectionNotFound
@@ -27,6 +28,10 @@ class Section:
     lines: list[Line]
     bounds: list[Bounds]
     thread: Thread | None
+    anchor: str
+    title: str
+    wanted: bool
+    """Whether it lies in the section that was asked for, or none was."""
 
 
 def read_threads(text: str, language: Language | None = None, section: str | None = None) -> list[Thread]:
@@ -54,18 +59,19 @@ def read_sections(text: str, language: Language, wanted: str | None = None) -> l
             found, chosen_level = True, level or 6
         bounds = split_turns(lines)
         turn_ids = [_turn_id(turn, lines, ids) for turn in bounds]
-        thread = None
-        if bounds and (wanted is None or chosen_level is not None):
+        thread, is_wanted = None, wanted is None or chosen_level is not None
+        if bounds and is_wanted:
+            turns = zip(turn_ids, bounds, _below_rules(bounds, lines), strict=True)
             thread = Thread(
                 id=anchor,
-                turns=tuple(_turn(*each, lines, language) for each in zip(turn_ids, bounds, strict=True)),
+                turns=tuple(_turn(*each, lines, language) for each in turns),
                 title=title,
                 heading_line=lines[0].number if level else None,
                 subsection=level > 2,
                 indented=True,
                 language=language.code,
             )
-        sections.append(Section(lines, bounds, thread))
+        sections.append(Section(lines, bounds, thread, anchor, title, is_wanted))
     if not found:
         raise SectionNotFound(f"no section is called {wanted!r}")
     return sections
@@ -111,7 +117,14 @@ def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
     )
 
 
-def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Language) -> Turn:
+def _below_rules(bounds: Sequence[Bounds], lines: Sequence[Line]) -> Iterator[bool]:
+    """For each turn, whether a horizontal rule parts it from the turn above."""
+    yield False
+    for above, turn in pairwise(bounds):
+        yield any(line.words.startswith("----") for line in lines[above.last + 1 : turn.first + 1])
+
+
+def _turn(turn_id: str, bounds: Bounds, below_rule: bool, lines: Sequence[Line], language: Language) -> Turn:
     own = lines[bounds.first : bounds.last + 1]
     markup = "\n".join([line.words for line in own])
     text, pings, quotations = plain(markup, language)
@@ -129,6 +142,7 @@ def _turn(turn_id: str, bounds: Bounds, lines: Sequence[Line], language: Languag
         written_parent=bounds.parent,
         signed=bounds.signed is not None,
         closed=own[0].closed or own[-1].closed,
+        below_rule=below_rule,
         vote=is_vote(markup, language),
         bold_opening=opens_in_bold(markup),
     )
