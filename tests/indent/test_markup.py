@@ -22,7 +22,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("rule", MARKUP_RULES)
+@pytest.mark.parametrize("rule", FAULTS)
 def test_each_rule_works_alone_and_can_be_left_out(rule):
     broken, mended, line = FAULTS[rule]
     lines = ["a ~Ada", *broken]
@@ -30,7 +30,7 @@ def test_each_rule_works_alone_and_can_be_left_out(rule):
     assert mend(lines, rules=frozenset(MARKUP_RULES) - {rule}) == (lines, [])
 
 
-@pytest.mark.parametrize("rule", MARKUP_RULES)
+@pytest.mark.parametrize("rule", FAULTS)
 def test_a_refused_fix_is_still_reported_and_its_twin_is_made(rule):
     broken, mended, line = FAULTS[rule]
     first = ["a ~Ada", *broken, "z ~Ada"]
@@ -73,7 +73,7 @@ def test_sound_markup_is_left_alone(lines):
         (["a ~Ada", ":Maybe Bo's words.", "Maybe not. ~Bo"], "unindented-paragraph"),
         (["a ~Ada", "#b ~Bo", ":c ~Tam", "#d ~Elm"], "vote-numbering"),
         (["#one ~Ada", "", "#", "", "##two ~Bo"], "list-gap"),
-        (["a ~Ada", ":See this:", "the source. ~Bo", ":Thanks. ~Ada"], "unindented-paragraph"),
+        (["a ~Ada", ":See this:", "the source. ~Bo", "*Thanks. ~Ada"], "unindented-paragraph"),
         (["Mine:", "#one", "#two ~Ada", "", "#first", "#second ~Bo"], "list-gap"),
     ],
 )

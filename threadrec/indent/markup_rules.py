@@ -7,4 +7,5 @@ MARKUP_RULES = (
     "unindented-paragraph",
     "stray-space",
     "vote-numbering",
+    "nested-vote",
 )

@@ -1,7 +1,7 @@
 """Where each turn of a section starts and ends, and which parent its indentation shows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, pairwise
@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 from threadrec.wikitext.lines import Line, LineKind
+from threadrec.wikitext.notices import mass_messages
 from threadrec.wikitext.plain import visible
 
 _POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
@@ -16,6 +17,7 @@ _LEADS_ON = re.compile(r"[:：,;\-–—]['\s\x7f]*+(?:<br ?/?>\s*+)?$")
 _QUOTATION = re.compile(r"""\s*+(?:["“«]|''(?!')|<blockquote|\{\||\{\{(?![^{}]*+\}\}\W*+\w))""")
 _QUOTATION_END = re.compile(r"""(?:["”»]|''|</blockquote>|\}\})[.\s\x7f]*+$""")
 _FINE_PRINT = re.compile(r"''(?!').*''[\s\x7f]*+$")
+_SOURCE = re.compile(r"""[\s'"“]*+(?:\[?https?://|\{\{\s*+cit)|.*\bISBN\b""", re.I)
 _WORD = re.compile(r"\w")
 
 
@@ -32,6 +34,8 @@ class Bounds:
     doubt: str | None = None
     """Why these lines may not be one person's."""
     parent: int | None = None
+    hung_from: int | None = None
+    """The depth of its signature, where that has lost its markers and the replies are indented from there."""
 
     @property
     def depth(self) -> int:
@@ -60,6 +64,10 @@ class OpenTurns:
     def parent_at(self, depth: int) -> int | None:
         return next((turn for at, turn in reversed(self._open) if at < depth), None)
 
+    def depth_above(self, depth: int) -> int | None:
+        """The depth of the turn that one at this depth answers."""
+        return next((at for at, _ in reversed(self._open) if at < depth), None)
+
     def add(self, turn: int, depth: int, outdent: bool) -> int | None:
         """Take the next turn, and return the parent that its indentation shows."""
         while self._open and self._open[-1][0] >= depth:
@@ -73,17 +81,20 @@ class OpenTurns:
 def split_turns(lines: Sequence[Line]) -> list[Bounds]:
     turns: list[Bounds] = []
     open_turns = OpenTurns()
-    runs = list(_runs(lines))
+    messages = {index: message for message in mass_messages(lines) for index in message}
+    runs = list(_runs(lines, messages))
     for position, run in enumerate(runs):
-        if turns and turns[-1].signed:
+        if turns and turns[-1].signed and run[0] not in messages:
             run = _without_tail_of(turns[-1], run, lines)
         if not run:
             continue
         following = lines[runs[position + 1][0]].depth if position + 1 < len(runs) else None
-        for turn in _SignedLines(lines, run).split(turns, open_turns, following):
-            if not turn.closing:
-                turn.parent = open_turns.add(len(turns), turn.depth, turn.outdent)
-            turns.append(turn)
+        if run[0] in messages:
+            signed = next((lines[index] for index in run if lines[index].signature), None)
+            _add(Bounds(run[0], run[0], run[-1], "", signed), turns, open_turns, lines)
+        else:
+            for turn in _SignedLines(lines, run).split(turns, open_turns, following):
+                _add(turn, turns, open_turns, lines)
         if len(turns) > MAX_TURNS_IN_THREAD:
             raise ThreadrecError(
                 f"the thread at line {lines[0].number} has more than {MAX_TURNS_IN_THREAD:,} turns"
@@ -91,13 +102,62 @@ def split_turns(lines: Sequence[Line]) -> list[Bounds]:
     return turns
 
 
-def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
-    """The lines with text, up to each signature or divider."""
+def _add(turn: Bounds, turns: list[Bounds], open_turns: OpenTurns, lines: Sequence[Line]) -> None:
+    """Put a turn below the others, with the parent that it shows. A bare box joins the turn above."""
+    above = turns[-1] if turns and not turns[-1].closing else None
+    if above and _is_box_of(above, turn, lines):
+        above.last = turn.last
+        return
+    if above and above.signed and _hangs_from(above.signed, above, turn):
+        above.hung_from = above.signed.depth
+        open_turns.add(len(turns) - 1, above.hung_from, outdent=False)
+    if not turn.closing:
+        if _is_indented_list(turn, lines) and open_turns.depth_above(turn.depth) == turn.depth - 2:
+            turn.markers = turn.markers[:-1]
+        turn.parent = open_turns.add(len(turns), turn.depth, turn.outdent)
+    turns.append(turn)
+
+
+def _is_box_of(above: Bounds, turn: Bounds, lines: Sequence[Line]) -> bool:
+    """Whether an unsigned turn is only code or a table, at the margin because markers would break it."""
+    if turn.signed or turn.depth or turn.outdent:
+        return False
+    if any(line.kind is LineKind.DIVIDER for line in lines[above.last : turn.first]):
+        return False
+    own = (line for line in lines[turn.first : turn.last + 1] if line.kind is LineKind.TEXT)
+    # Below a signature, a line that starts with a space is as often a newcomer's comment.
+    return all(line.inside or _opens_box(line) or (line.rest[:1] == " " and not above.signed) for line in own)
+
+
+def _opens_box(line: Line) -> bool:
+    words = line.words.strip("\x7f \r")
+    return not line.prefix and (not words or words.startswith("{|"))
+
+
+def _hangs_from(signed: Line, above: Bounds, turn: Bounds) -> bool:
+    """Whether a turn is indented from the signature above it, which is shallower than its own turn."""
+    in_colons = above.markers.endswith(":") and turn.markers.endswith(":")
+    return in_colons and signed.depth < turn.depth <= above.depth and not (signed.inside or turn.outdent)
+
+
+def _is_indented_list(turn: Bounds, lines: Sequence[Line]) -> bool:
+    """Whether a signed turn is nothing but a list, so that its last marker may be no indentation."""
+    if not (turn.signed and turn.markers.endswith((":*", ":#"))):
+        return False
+    return sum(line.prefix == turn.markers for line in lines[turn.first : turn.last + 1]) > 1
+
+
+def _runs(lines: Sequence[Line], messages: Mapping[int, range]) -> Iterator[list[int]]:
+    """The lines with text, up to each signature or divider. A mass message is one run."""
     run: list[int] = []
     for index, line in enumerate(lines):
         if line.kind is LineKind.TEXT or (line.inside and line.kind is not LineKind.BLANK and run):
             run.append(index)
-        if run and (line.signature or line.kind is LineKind.DIVIDER):
+        if index in messages:
+            ends = index + 1 == messages[index].stop
+        else:
+            ends = bool(line.signature) or line.kind is LineKind.DIVIDER
+        if run and ends:
             yield run
             run = []
     if run:
@@ -105,7 +165,7 @@ def _runs(lines: Sequence[Line]) -> Iterator[list[int]]:
 
 
 def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> list[int]:
-    """Give the turn above what still belongs to it: the end of its table, small additions, a postscript."""
+    """Give the turn above what still belongs to it: the end of its table, its sources, a postscript."""
     taken = 0
     for index in run:
         line = lines[index]
@@ -113,6 +173,7 @@ def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> lis
             line.depth in (0, turn.depth) and index <= turn.last + 2 and _POSTSCRIPT.match(line.words)
         )
         appended = _is_fine_print(turn, index, lines) or _is_listing(turn, index, lines)
+        appended = appended or _is_source(turn, index, lines, lines[run[-1]])
         if line.signature or not (line.inside or postscript or appended):
             break
         # A signed postscript of several lines is a turn of its own.
@@ -127,6 +188,16 @@ def _is_fine_print(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
     line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is LineKind.BLANK
     is_below = index == turn.last + 1 and line.markers == ":" and not turn.depth
     return is_below and stands_alone and "\x7f" in line.words and bool(_FINE_PRINT.match(line.words))
+
+
+def _is_source(turn: Bounds, index: int, lines: Sequence[Line], end: Line) -> bool:
+    """Whether the line lists a source below the signature, and is not in a list that someone else signs."""
+    line = lines[index]
+    is_item = line.prefix.endswith(("*", "#")) and line.depth == turn.depth + 1 and index <= turn.last + 2
+    if not is_item or (end.signature and end.prefix == line.prefix):
+        return False
+    above = lines[turn.last]
+    return (above.prefix == line.prefix and not above.signature) or bool(_SOURCE.match(line.words[:500]))
 
 
 def _is_listing(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
@@ -246,7 +317,8 @@ class _SignedLines:
         above = self.items[head - 1].words
         is_next_line = self.indexes[head] == self.indexes[head - 1] + 1
         in_mid_sentence = is_next_line and above.rstrip()[-1:].islower() and rest.words[:1].islower()
-        if not self._has_words(head, stop) or _LEADS_ON.search(above[-40:]) or in_mid_sentence:
+        goes_on = in_mid_sentence or _LEADS_ON.search(above[-40:]) or _POSTSCRIPT.match(rest.words)
+        if goes_on or not self._has_words(head, stop):
             return start, start, None
         parent = open_turns.parent_at(first.depth)
         answers_self = parent is not None and signature.author and earlier[parent].author == signature.author
@@ -254,9 +326,9 @@ class _SignedLines:
             return head, head, None
         if following == first.depth + 1 and first.prefix.endswith(":"):
             return start, start, None
-        if following == rest.depth + 1 and following != first.depth:
-            return head, head, None
         answered = None if parent is None else earlier[parent].parent
         if answered is not None and signature.author and earlier[answered].author == signature.author:
             return start, start, None  # two people taking turns
+        if following == rest.depth + 1 and following != first.depth and not is_next_line:
+            return head, head, None
         return start, start, "it starts deeper than it is signed, so it may be two people's"

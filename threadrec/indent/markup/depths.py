@@ -9,7 +9,7 @@ from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.lines import Line
 
 MAX_DEPTH = 8
-"""A repair outdents rather than push a turn past this."""
+"""Unless told to, a repair pushes no turn past this by more than a level."""
 DEEP_CHAIN = 4
 """Whoever answers a turn this deep from the margin wanted the room."""
 
@@ -28,6 +28,7 @@ def choose_places(
     *,
     pinned: Collection[int],
     mends_skip: Callable[[int], bool],
+    below_lists: Collection[int],
     can_outdent: bool,
 ) -> list[Place]:
     places: list[Place] = []
@@ -48,25 +49,38 @@ def choose_places(
         elif parent is None:
             beside = turn.depth if sibling is None else places[sibling].depth
             place = Place(beside if moved else min(beside, turn.depth))
-        elif moved:
+        elif (hung_from := turns[parent].hung_from) is not None and parent in pinned:
+            place = Place(hung_from + 1 if moved else turn.depth)
+        elif moved or hung_from is not None:
             place = Place(places[parent].depth + 1)
         else:
-            place = _under_same_parent(lines, turns, places, index, sibling, mends_skip(index))
+            place = _under_same_parent(lines, turns, places, index, sibling, index in below_lists)
+            if place.skips and mends_skip(index):
+                place = place._replace(depth=places[parent].depth + 1)
+        went_back = not turn.depth and place.depth > DEEP_CHAIN and parent == index - 1
         if index in pinned:
             place = place._replace(depth=turn.depth)
         elif (
-            can_outdent and parent == index - 1 and oldest_needed[index] >= index and place.depth > turn.depth
+            went_back
+            and can_outdent
+            and oldest_needed[index] >= index
+            and _takes_outdent(lines, turns, index)
         ):
-            wanted_room = moved and not turn.depth and place.depth > DEEP_CHAIN
-            if (wanted_room or place.depth > MAX_DEPTH) and _takes_outdent(lines, turn):
-                place, open_turns = Place(0, adds_outdent=True), []
+            place, open_turns = Place(0, adds_outdent=True), []
         places.append(place)
         open_turns.append(index)
     return places
 
 
-def _takes_outdent(lines: Sequence[Line], turn: Bounds) -> bool:
-    is_preformatted = not turn.depth and lines[turn.first].words.lstrip("\x7f").startswith(" ")
+def _takes_outdent(lines: Sequence[Line], turns: Sequence[Bounds], index: int) -> bool:
+    """Whether a turn at the margin can be marked as an outdent.
+
+    Below unsigned lines the mark might stand inside one person's comment.
+    """
+    turn = turns[index]
+    if not turns[index - 1].signed or any(near.outdent for near in turns[index - 1 : index + 2]):
+        return False
+    is_preformatted = lines[turn.first].words.lstrip("\x7f").startswith(" ")
     return turn.first == turn.head and not is_preformatted and fits_margin(lines, turn)
 
 
@@ -76,7 +90,7 @@ def _under_same_parent(
     places: list[Place],
     index: int,
     sibling: int | None,
-    mend: bool,
+    below_list: bool,
 ) -> Place:
     turn, parent = turns[index], turns[index].parent
     assert parent is not None
@@ -89,13 +103,13 @@ def _under_same_parent(
         last = next(
             i for i in range(turns[parent].last, -1, -1) if is_text(lines[i]) or i == turns[parent].first
         )
-        skips = lines[last].depth < turn.depth - 1
+        skips = below_list or lines[last].depth < turn.depth - 1
     else:
         skips = places[sibling].skips or turns[sibling].depth != turn.depth or turns[sibling].parent != parent
         depth = min(depth, places[sibling].depth)
     # A struck first vote is "#:" right below the proposal, and is meant.
     skips &= "#" not in turn.markers[turns[parent].depth :]
-    return Place(level if skips and mend else depth, skips=skips)
+    return Place(depth, skips=skips)
 
 
 def _oldest_needed(turns: Sequence[Bounds], parents: Sequence[int | None]) -> list[int]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from threadrec.discussion import Thread
 from threadrec.indent.markup.render import RenderContext, Rendering, render
 from threadrec.indent.markup.stray import without_strays
+from threadrec.indent.markup.writer import REFUSED, Fault
 from threadrec.wikitext.bounds import Bounds
 
 _MAX_PASSES = 6
@@ -23,12 +24,16 @@ def rendered(start: Rendering, moves: Mapping[int, int | None], context: RenderC
         lines = state.lines
         again = prepared(Rendering(state.lines, state.turns), context)
         state = render(again.lines, again.turns, {}, context)
-        faults = [fault for fault in faults if fault.fixed] + again.faults + state.faults
+        decided = [fault for fault in faults if fault.fixed or fault.message.endswith(REFUSED)]
+        faults = decided + again.faults + state.faults
     else:
         return replace(start, refused=dict.fromkeys(moves, _UNSETTLED))
     if any(state.turns[turn].parent != parent for turn, parent in moves.items() if turn not in refused):
         return replace(rendered(start, {}, context), refused=dict.fromkeys(moves, _UNSETTLED))
-    return Rendering(state.lines, state.turns, faults, refused)
+    first_reports: dict[tuple[str, int], Fault] = {}
+    for fault in faults:
+        first_reports.setdefault((fault.rule, fault.line), fault)
+    return Rendering(state.lines, state.turns, list(first_reports.values()), refused)
 
 
 def prepared(written: Rendering, context: RenderContext) -> Rendering:

@@ -5,16 +5,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from threadrec.indent.findings import Options
-from threadrec.indent.markup.depths import Place, choose_places
+from threadrec.indent.markup.depths import MAX_DEPTH, Place, choose_places
 from threadrec.indent.markup.numbering import Restart, numbers, restarts
-from threadrec.indent.markup.safety import fits_margin, is_text, why_fixed, why_hung_from, why_not_indented
-from threadrec.indent.markup.writer import REFUSED, Fault, Writer
+from threadrec.indent.markup.polls import find_votes, nested_votes, sunken_votes, vote_markers
+from threadrec.indent.markup.safety import (
+    answers_whole_list,
+    fits_margin,
+    is_bare_list,
+    is_text,
+    spared_lines,
+    why_fixed,
+    why_hung_from,
+    why_not_indented,
+)
+from threadrec.indent.markup.writer import REFUSED, Fault, Writer, why_not_joined
 from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line, LineKind
 
 _MAX_ROUNDS = 16
-_DEEPEST = 30  # where no outdent is possible
+_DEEPEST = 30
+_MAX_DRAGGED = 4  # replies that move to the right for the sake of one paragraph
 _RENUMBERS = "that would renumber a list"
 _MISREAD = "the turns around it would read differently"
 
@@ -51,16 +62,14 @@ class _Renderer:
         self.lines, self.turns, self.context = lines, turns, context
         self.moves = dict(moves)
         self.refused: dict[int, str] = {}
-        self.held = (
-            {} if context.options.include_closed else {line.number: "" for line in lines if line.closed}
-        )
+        spared = spared_lines(lines, context.options.include_closed)
+        self.held = dict.fromkeys(spared, "")
         self.pinned: dict[int, str] = {}
         for index, turn in enumerate(turns):
-            closed = lines[turn.first].number in self.held or lines[turn.last].number in self.held
-            unsafe = why_fixed(lines, turn) or why_hung_from(turns, index, moves)
-            if reason := "it is in a closed discussion" if closed else unsafe:
+            reason = spared.get(lines[turn.first].number) or spared.get(lines[turn.last].number)
+            if reason := reason or why_fixed(lines, turn) or self._why_signature_stays(index):
                 self.pinned[index] = reason
-            if index in moves and (reason := reason or turn.doubt or self._leaves_poll(index)):
+            if index in moves and (reason := reason or turn.doubt or self._why_not_moved(index)):
                 self._refuse(index, reason)
         self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
         self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
@@ -72,12 +81,27 @@ class _Renderer:
             if ("vote-numbering", lines[self._culprit(each)].number) in refused_fixes
         }
         self.between_kept = self._between(self.kept_restarts)
-        self.kept_skips = _kept_skips(lines, turns, refused_fixes) if refused_fixes else {}
+        self.votes = find_votes(lines, turns, context.language)
+        self.sunken = sunken_votes(turns, self.votes) if len(self.votes) > 1 else set()
 
-    def _leaves_poll(self, turn: int) -> str | None:
-        """Why a move out of a numbered list is refused, if it is one: the next vote would count from 1."""
+    def _why_signature_stays(self, index: int) -> str | None:
+        """Why a signature that has lost its markers must stay so, for the sake of the replies below."""
+        turn, options = self.turns[index], self.context.options
+        if turn.hung_from is None:
+            return why_hung_from(self.turns, index, self.moves)
+        below = self.turns[index + 1 : index + 2 + _MAX_DRAGGED]
+        is_long = sum(each.parent is not None and each.parent >= index for each in below) > _MAX_DRAGGED
+        if index not in self.moves and (is_long or "unindented-paragraph" not in options.rules):
+            return "the replies below are indented from its signature"
+        return why_not_joined(self.lines, turn, self.context.language, options.refused_fixes)
+
+    def _why_not_moved(self, turn: int) -> str | None:
         parent = self.moves[turn]
-        stays = parent is not None and self.turns[parent].markers.startswith("#")
+        answered = None if parent is None else self.turns[parent]
+        if answered and is_bare_list(answered) and self.turns[turn].depth <= answered.depth:
+            return "that is an unsigned list, which it was not written under"
+        # The next vote would count from 1.
+        stays = answered and answered.markers.startswith("#")
         in_poll = self.turns[turn].markers.startswith("#")
         return "that would take it out of a numbered list" if in_poll and not stays else None
 
@@ -93,6 +117,8 @@ class _Renderer:
 
     def _mends(self, rule: str, number: int) -> bool:
         rules = self.context.options.rules
+        if number in self.left_alone:
+            return False
         if number in self.between_items:
             return "vote-numbering" in rules and number not in self.between_kept
         return rule in rules
@@ -105,12 +131,24 @@ class _Renderer:
         """Render once. None if it had to withdraw something."""
         lines, turns = self.lines, self.turns
         parents = [self.moves.get(index, turn.parent) for index, turn in enumerate(turns)]
+        sunken = self.sunken - self.moves.keys()
+        # With the blank lines above each.
+        self.left_alone = {
+            line.number for vote in sunken for line in lines[turns[vote - 1].last + 1 : turns[vote].last + 1]
+        }
+        self.kept_skips = _kept_skips(lines, turns, self.context.options.refused_fixes, sunken)
+        below_lists = {
+            index
+            for index, parent in enumerate(parents)
+            if parent == index - 1 and answers_whole_list(lines, turns, index)
+        }
         places = choose_places(
             lines,
             turns,
             parents,
             pinned=self.pinned,
             mends_skip=self._mends_skip,
+            below_lists=below_lists,
             can_outdent=self.context.language.outdent_template is not None,
         )
         causes = self._causes(parents, places)
@@ -127,20 +165,33 @@ class _Renderer:
             mends=self._mends,
             refused_fixes=self.context.options.refused_fixes,
             kept_skips=self.kept_skips,
+            below_lists=below_lists,
+            vote_markers=vote_markers(lines, turns, parents, self.votes),
             language=self.context.language,
             ends_page=self.context.ends_page,
         )
         writer.run()
+        faults = writer.faults + list(self._nested_votes(parents))
         new = writer.written
         if not self.moves and len(new) == len(lines) and all(a is b for a, b in zip(new, lines, strict=True)):
-            return Rendering(lines, turns, self._with_votes(writer.faults, self.numbers), self.refused)
+            return Rendering(lines, turns, self._with_votes(faults, self.numbers), self.refused)
         read_back = split_turns(new)
         shown = numbers(new) if self.numbers else {}
         kept = {id(line) for line in new}
         if wrong := [*self._misread(new, read_back, parents, kept), *self._renumbered(shown, kept)]:
             self._withdraw(wrong, causes, places)
             return None
-        return Rendering(new, read_back, self._with_votes(writer.faults, shown), self.refused)
+        return Rendering(new, read_back, self._with_votes(faults, shown), self.refused)
+
+    def _nested_votes(self, parents: list[int | None]) -> Iterator[Fault]:
+        """Flag each vote below another. Only its words can tell whether that is meant."""
+        if "nested-vote" not in self.context.options.rules:
+            return
+        for vote, parent in nested_votes(self.turns, parents, self.votes):
+            number, above = (self.lines[self.turns[each].head].number for each in (vote, parent))
+            if self.held.get(number) != "" and vote not in self.moves:
+                message = f"is a vote, but indented as a reply to the vote at line {above}"
+                yield Fault("nested-vote", vote, number, message, fixed=False)
 
     def _causes(self, parents: list[int | None], places: list[Place]) -> list[int | None]:
         """For each turn, the nearest move that shifts it."""
@@ -152,6 +203,9 @@ class _Renderer:
         return causes
 
     def _unsafe(self, places: list[Place]) -> Iterator[tuple[int, str]]:
+        options = self.context.options
+        is_asked = options.accept is not None or options.parents or options.min_confidence == 0
+        deepest = _DEEPEST if is_asked else MAX_DEPTH
         for index, (turn, place) in enumerate(zip(self.turns, places, strict=True)):
             if place.depth == turn.depth:
                 continue
@@ -159,8 +213,8 @@ class _Renderer:
                 if not fits_margin(self.lines, turn):
                     yield index, "it would not read the same at the margin"
                 continue
-            if place.depth > max(turn.depth, _DEEPEST):
-                yield index, f"it would be more than {_DEEPEST} levels deep"
+            if place.depth > max(turn.depth + 1, deepest):
+                yield index, f"it would be more than {deepest} levels deep"
             at_margin = any(not self.lines[i].depth for i in self._text_of(turn))
             if at_margin and (reason := why_not_indented(self.lines, turn)):
                 yield index, reason
@@ -284,13 +338,15 @@ class _Renderer:
 
 
 def _kept_skips(
-    lines: list[Line], turns: list[Bounds], refused: frozenset[tuple[str, int]]
+    lines: list[Line], turns: list[Bounds], refused: frozenset[tuple[str, int]], sunken: set[int]
 ) -> dict[int, str]:
     """The turns whose skipped level stays, and why. A reply that stays deep holds its elder siblings too."""
     kept: dict[int, str] = {}
     parents: set[int | None] = set()
-    for index, turn in reversed(list(enumerate(turns))):
-        if ("skipped-level", lines[turn.head].number) in refused:
+    for index, turn in reversed(list(enumerate(turns)) if refused or sunken else []):
+        if index in sunken:
+            parents.add(turn.parent)
+        elif ("skipped-level", lines[turn.head].number) in refused:
             kept[index] = REFUSED
             parents.add(turn.parent)
         elif turn.parent in parents:

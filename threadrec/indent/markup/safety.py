@@ -5,16 +5,28 @@ from collections.abc import Collection, Sequence
 
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.lines import Line, LineKind
+from threadrec.wikitext.notices import mass_messages
 
 # These mean something else at the start of a line, or after a marker.
 _MARGIN_SYNTAX = ("|", "!", "}}", "{|", "=", "----", ";", " ", "\t", "\u200e")
-_COMMENTS = re.compile(r"\A(?:<!--.*?-->)++")
+_COMMENTS = re.compile(r"\A(?>(?:<!--.*?-->)+)")
 _PLAIN_START = re.compile(r"""[ \t]*+(?:[^\W_]|['"“(@]|\[\[(?![^\[\]|]*:))""")
 _SIGNED_START = re.compile(r"[ \t]*+(?:\[|\{\{|<(?:small|span|font|[bisu])\b|[-–—]{1,2} ?[\w\[<])")
 
 # MediaWiki carries <s>, <b> and the like on into the next list item, but not these.
 _UNCARRIED_TAG = re.compile(r"<(/?)(?:del|ins|span|su[bp]|mark|q|cite|kbd|samp|var)\b[^<>]*+(?<!/)>", re.I)
 _LITERAL_MARKERS = "other markers could change how its verbatim lines are shown"
+
+
+def spared_lines(lines: Sequence[Line], include_closed: bool) -> dict[int, str]:
+    """The line numbers where nothing is mended or reported, and why."""
+    spared = {
+        line.number: "it is in a closed discussion" for line in lines if line.closed and not include_closed
+    }
+    # A newsletter may have signatures of its own, so all that is above its end counts.
+    for message in mass_messages(lines)[-1:]:
+        spared |= {line.number: "it is in a mass message" for line in lines[: message.stop]}
+    return spared
 
 
 def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
@@ -52,6 +64,24 @@ def why_hung_from(turns: Sequence[Bounds], index: int, moved: Collection[int]) -
         if later not in moved and (parent is None or parent < index):
             return "a later reply is indented below its signature, and would no longer be"
     return None
+
+
+def answers_whole_list(lines: Sequence[Line], turns: Sequence[Bounds], index: int) -> bool:
+    """Whether the turn above ends in a list of its own, and this one does not go on with the last item."""
+    above, turn = turns[index - 1], turns[index]
+    item = lines[above.last].prefix
+    if not (above.signed and item.endswith(("*", "#"))) or turn.markers.startswith(item):
+        return False
+    if sum(line.prefix == item for line in lines[above.first : above.last + 1]) < 2:
+        return False
+    # Where the list goes on below, the reply stands inside it.
+    later = (turns[each] for each in range(index + 1, len(turns)))
+    return next((lines[each.head].prefix for each in later if each.depth <= len(item)), None) != item
+
+
+def is_bare_list(turn: Bounds) -> bool:
+    """Whether a turn is an unsigned list, such as one of sources."""
+    return not turn.signed and turn.last > turn.first and turn.markers.endswith(("*", "#"))
 
 
 def why_not_indented(lines: Sequence[Line], turn: Bounds) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from threadrec.indent.findings import Options
-from threadrec.indent.markup.safety import is_text
+from threadrec.indent.markup.safety import is_text, spared_lines
 from threadrec.indent.markup.writer import REFUSED, Fault, shown
 from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.lines import Line
@@ -15,12 +15,13 @@ _MAX_ATTEMPTS = 4
 def without_strays(
     lines: list[Line], turns: list[Bounds], options: Options
 ) -> tuple[list[Line], list[Bounds], list[Fault]]:
+    spared = spared_lines(lines, options.include_closed)
     strays = {
         index: position
         for position, turn in enumerate(turns)
         if _is_typed_as_list(lines, turn)
         for index in range(turn.first, turn.last + 1)
-        if lines[index].stray and (options.include_closed or not lines[index].closed)
+        if lines[index].stray and lines[index].number not in spared
     }
     refused = {index for index in strays if ("stray-space", lines[index].number) in options.refused_fixes}
     wanted = {index: turn for index, turn in strays.items() if index not in refused}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from threadrec.indent.markup.depths import Place
+from threadrec.indent.markup.polls import opens_with_vote
 from threadrec.indent.markup.safety import is_text, takes_prefix, why_markers_stay, why_not_indented
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.language import Language
@@ -31,6 +32,18 @@ def shown(markers: str) -> str:
     return f'"{markers}"' if markers else "no marker"
 
 
+def why_not_joined(
+    lines: Sequence[Line], turn: Bounds, language: Language, refused_fixes: Collection[tuple[str, int]]
+) -> str | None:
+    """Why the paragraphs that have lost a turn's markers do not get them back, if they do not."""
+    lost = [line for line in lines[turn.first : turn.last + 1] if is_text(line) and line.depth < turn.depth]
+    if any(("unindented-paragraph", line.number) in refused_fixes for line in lost):
+        return REFUSED
+    if vote := next((line for line in lost if opens_with_vote(line, language)), None):
+        return f"line {vote.number} may be a vote of its own"
+    return why_not_indented(lines, turn)
+
+
 @dataclass(slots=True, kw_only=True)
 class Writer:
     """Goes down the lines once. Each keeps its last marker and copies the others from the line above."""
@@ -48,6 +61,9 @@ class Writer:
     refused_fixes: Collection[tuple[str, int]]
     kept_skips: Mapping[int, str]
     """Turns whose skipped level stays because of a refusal, and why."""
+    below_lists: Collection[int]
+    """Replies to a whole turn that ends in a list. They stay out of its last item."""
+    vote_markers: Mapping[int, str]
     language: Language
     ends_page: bool
     written: list[Line] = field(default_factory=list)
@@ -96,18 +112,9 @@ class Writer:
         else:
             marker = self.language.reply_marker if index == bounds.head else ":"
             prefix = _shifted(line.prefix, bounds.depth, place.depth, marker)
-        fitted = above[: len(prefix) - 1] + prefix[len(above[: len(prefix) - 1]) :] if prefix else ""
-        if fitted != prefix:
-            was_mixed = line.depth > 1 and not line.prefix.startswith(old_above[: line.depth - 1])
-            obstacle = self._obstacle(turn, line, fitted)
-            if was_mixed and turn not in self.moved:
-                if not self.mends("mixed-markers", line.number):
-                    obstacle = "not selected"
-                else:
-                    obstacle = obstacle or self._refusal("mixed-markers", [line])
-                    message = f"{shown(line.prefix)} does not go on with the list above; {shown(fitted)} does"
-                    self._report("mixed-markers", turn, line, message, obstacle)
-            prefix = prefix if obstacle else fitted
+        if index == bounds.first and turn in self.below_lists:
+            old_above, above = old_above[:-1], above[:-1]
+        prefix = prefix and self._fitted(turn, index, prefix, old_above, above)
         adds_outdent = place.adds_outdent and index == bounds.first
         if prefix == line.prefix and not adds_outdent:
             return line
@@ -117,12 +124,31 @@ class Writer:
             return replace(line, markers=prefix, rest=mark + rest, outdent=True)
         return replace(line, markers=prefix, rest=rest)
 
+    def _fitted(self, turn: int, index: int, prefix: str, old_above: str, above: str) -> str:
+        """The prefix that goes on with the list above, and with the other votes."""
+        line, kept = self.lines[index], above[: len(prefix) - 1]
+        marker = prefix[-1]
+        if turn in self.vote_markers and index == self.turns[turn].head:
+            marker = self.vote_markers[turn]
+        fitted = kept + prefix[len(kept) : -1] + marker
+        if fitted == prefix:
+            return prefix
+        obstacle = self._obstacle(turn, line, fitted)
+        was_mixed = line.depth > 1 and not line.prefix.startswith(old_above[: line.depth - 1])
+        if (was_mixed or marker != prefix[-1]) and turn not in self.moved:
+            if not self.mends("mixed-markers", line.number):
+                return prefix
+            obstacle = obstacle or self._refusal("mixed-markers", [line])
+            others = "the list above" if marker == prefix[-1] else "the other votes"
+            message = f"{shown(line.prefix)} does not go on with {others}; {shown(fitted)} does"
+            self._report("mixed-markers", turn, line, message, obstacle)
+        return prefix if obstacle else fitted
+
     def _continued(self, turn: int, line: Line, head: str) -> str:
         """The prefix for a line that is shallower than its turn."""
         bounds = self.turns[turn]
         if turn not in self._not_indented:
-            refusal = self._refusal("unindented-paragraph", self.lines[bounds.first : bounds.last + 1])
-            self._not_indented[turn] = why_not_indented(self.lines, bounds) or refusal
+            self._not_indented[turn] = why_not_joined(self.lines, bounds, self.language, self.refused_fixes)
         obstacle = self.pinned.get(turn) or bounds.doubt or self._not_indented[turn]
         if not obstacle and head.endswith("#"):
             obstacle = "a marker would make it a reply to the vote"
@@ -163,7 +189,10 @@ class Writer:
                 self.written.append(_blank_beside(new[0]))
             self.written += gap
             return
-        breaks = {line.number for line in gap if not line.locked and _breaks_list(line, *new)}
+        # Between lists of two kinds, a blank line changes nothing.
+        one_list = new[0].prefix[0] == new[1].prefix[0]
+        removable = (line for line in gap if not line.locked and (one_list or line.prefix))
+        breaks = {line.number for line in removable if _breaks_list(line, *new)}
         # A gap that a move has made goes with the move; one that was written is a fault of its own.
         faulty = [line for line in gap if line.number in breaks and _breaks_list(line, *old)]
         held = next((self.held[line.number] for line in gap if line.number in self.held), None)
