@@ -2,7 +2,10 @@ import bz2
 import gzip
 import io
 import random
+import tomllib
 import tracemalloc
+from importlib.resources import files
+from zoneinfo import available_timezones
 
 import pytest
 from support.invented import CLEAN, GERMAN, dump, long_dump, page, revision
@@ -63,7 +66,12 @@ def test_the_latest_revision_counts_wherever_it_stands():
 )
 def test_namespaces(choice, expected):
     data = dump(page(str(number), namespace=number) for number in (0, 1, 2, 3, 4, 119))
-    assert titles(data, namespaces=choice) == expected
+    found = titles(data, namespaces=choice)
+    assert found[: len(expected)] == expected
+    left_out = ",".join(str(number) for number in (0, 1, 2, 3, 4, 119) if str(number) not in expected)
+    assert [notice.partition("--namespace ")[2] for notice in found[len(expected) :]] == [left_out][
+        : len(left_out)
+    ]
 
 
 def test_an_unknown_namespace_lists_the_known():
@@ -78,7 +86,9 @@ def test_a_redirect_is_no_comment_but_what_follows_it_is_read():
 
 
 def test_an_old_dump_names_the_namespace_only_in_the_title():
-    data = dump([page("Tram"), page("User talk:Bo"), page("Talk")]).replace(b"<ns>1</ns>", b"")
+    data = dump([page("Tram", "A car."), page("User talk:Bo"), page("Talk", "Speech.")]).replace(
+        b"<ns>1</ns>", b""
+    )
     assert titles(data) == ["User talk:Bo"]
 
 
@@ -196,7 +206,7 @@ def test_entities_are_never_declared(declaration):
     [
         (b"", "empty"),
         (b"<rss></rss>", "not a MediaWiki dump"),
-        (b"7z\xbc\xaf\x27\x1c", "only gzip and bzip2"),
+        (b"7z\xbc\xaf\x27\x1c", "only gzip, bzip2"),
         (b'<?xml version="1.0" encoding="klingon"?><mediawiki/>', "encoding"),
     ],
 )
@@ -214,3 +224,41 @@ def test_a_long_history_is_not_held_in_memory():
     tracemalloc.stop()
     assert found.revision_id == 999
     assert peak < len(data) / 5
+
+
+def test_a_page_repeated_many_times_comes_once_and_is_not_held_in_memory():
+    parts = [page("Talk:A", revisions=revision("e" * 10_000, n)) for n in (*range(500), 999, *range(500))]
+    data = dump([*parts, page("Talk:B", number=2)])
+    pages = pages_of(data)
+    tracemalloc.start()
+    found = [(each.title, each.revision_id) for each in pages]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [("Talk:A", 999), ("Talk:B", 1002)]
+    assert peak < len(data) / 5
+
+
+def test_a_time_in_an_article_is_no_signature():
+    data = dump([page("Tram", "The [[Tram|line]] closed at 23:00, 4 June 1961 (UTC).", namespace=0)])
+    assert titles(data) == []
+
+
+@pytest.mark.parametrize(
+    ("host", "code", "signature", "time"),
+    [
+        ("fr.wikipedia", "fr", "{{non signé|Ada|4 juin 2021 à 09:00}}", "07:00"),
+        ("fr.wiktionary", "fr", "{{non signé|Ada|4 juin 2021 à 09:00}}", "09:00"),
+        ("hi.wikiquote", "hi", "{{unsigned|Ada|09:00, 4 जून 2021}}", "03:30"),
+        ("tl.wikisource", "tl", "[[User:Ada|A]] 09:00, 4 June 2021 (PST)", "01:00"),
+        ("it.wikiversity", "it", "[[UT:Ada|A]] 09:00, 4 giu 2021 (CEST)", "07:00"),
+    ],
+)
+def test_zones_and_aliases_are_the_wikis_own(host, code, signature, time):
+    data = dump([page("Talk:A", f"Yes. {signature}")], code).replace(b"wiki.example", f"{host}.org".encode())
+    [[[turn]]] = [[thread.turns for thread in each.threads()] for each in pages_of(data)]
+    assert (turn.author, f"{turn.timestamp:%H:%M}") == ("Ada", time)
+
+
+def test_every_wikis_zone_exists():
+    zones = tomllib.loads((files("threadrec.sources.dumps") / "wikimedia.toml").read_text("utf-8"))["zones"]
+    assert set(zones) <= available_timezones()

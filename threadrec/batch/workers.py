@@ -92,7 +92,6 @@ def _in_order(
 
 @contextmanager
 def _pool(count: int) -> Iterator[Callable[..., Any]]:
-
     pool = ProcessPoolExecutor(count, initializer=_start_worker)
     try:
         yield pool.submit
@@ -103,16 +102,14 @@ def _pool(count: int) -> Iterator[Callable[..., Any]]:
 
 
 def _start_worker() -> None:
-
     def follow_parent() -> None:
         """Exit when the parent does, since after a kill nobody is left to stop the workers."""
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
-    signal.signal(
-        signal.SIGINT, signal.SIG_IGN
-    )  # Ctrl-C reaches every process, and is the parent's business.
+    # Ctrl-C reaches every process, and is the parent's business.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     tune_process()
     threading.Thread(target=follow_parent, daemon=True).start()
@@ -144,7 +141,6 @@ def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], in
 
 
 def _check_versions(client: Any, address: str) -> None:
-
     ours = version("threadrec")
     for worker, theirs in client.run(version, "threadrec", on_error="return").items():
         if theirs != ours:

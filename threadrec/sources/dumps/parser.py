@@ -52,6 +52,11 @@ class Record:
     latest: Revision | None = None
     damage: str | None = None
 
+    @property
+    def page(self) -> tuple[str | None, str | None]:
+        """What tells its page from any other."""
+        return self.fields.get("id"), self.fields.get("title")
+
 
 def integer(text: str | None) -> int | None:
     return int(text) if text and re.fullmatch(r"\s*-?[0-9]{1,18}\s*", text) else None
