@@ -307,6 +307,12 @@ class _SignedLines:
         """Split a run that starts deeper than it ends: two people, a list first, or dropped markers."""
         first, rest = self.items[start], self.items[head]
         is_list = first.prefix.endswith(("*", "#")) and (head - start > 1 or not earlier)
+        # The Reply tool puts its colons before a typed bullet, and then signs on a line of its own.
+        is_list |= (
+            rest.prefix.endswith(":")
+            and first.prefix in (rest.prefix + "*", rest.prefix + "#")
+            and not self._has_words(head, stop)
+        )
         if is_list or not earlier or first.outdent:
             return start, head, None
         if _QUOTATION.match(first.words) and self._has_words(head, stop):

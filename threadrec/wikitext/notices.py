@@ -7,23 +7,45 @@ from threadrec.wikitext.lines import Line
 
 # The MassMessage extension leaves the first in every language; the bot that it replaced left the second.
 _DELIVERY_NOTE = re.compile(r"<!-- (?:Message sent by User:|EdwardsBot \d)")
+_COURIER = "MediaWiki message delivery"
 _SIGNED_WITHIN = 3  # lines above the note; the end of a box may stand between
 
 
 def mass_messages(lines: Sequence[Line]) -> list[range]:
-    """The indexes of each mass message's lines: from the signature before its own to its delivery note."""
+    """The indexes of each mass message's lines, from below the last signature that is not its own.
+
+    It ends at its delivery note or, where the notes are gone, at the courier's signature.
+    """
+    ends = [index for index, line in enumerate(lines) if _DELIVERY_NOTE.search(line.rest)] or [
+        index for index, line in enumerate(lines) if line.signature and line.signature.author == _COURIER
+    ]
     messages: list[range] = []
-    for note, line in enumerate(lines):
-        if "<!-- " in line.rest and _DELIVERY_NOTE.search(line.rest):
-            above = range(messages[-1].stop if messages else 0, note + 1)
-            signatures = [index for index in above if lines[index].signature]
-            if signatures and note - signatures[-1] <= _SIGNED_WITHIN:
-                signatures.pop()
-            messages.append(range(signatures[-1] + 1 if signatures else above.start, note + 1))
+    for end in ends:
+        above = range(messages[-1].stop if messages else 0, end + 1)
+        signatures = [index for index in above if lines[index].signature]
+        if signatures and end - signatures[-1] <= _SIGNED_WITHIN:
+            signatures.pop()
+        messages.append(range(signatures[-1] + 1 if signatures else above.start, end + 1))
     return messages
 
 
 def is_mass_message(lines: Sequence[Line]) -> bool:
-    """Whether a section holds a mass message, and nobody has written below it."""
+    """Whether a section holds a mass message, and nobody has signed below it."""
     messages = mass_messages(lines)
     return bool(messages) and not any(line.signature for line in lines[messages[-1].stop :])
+
+
+def notice_sections(sections: Sequence[Sequence[Line]]) -> set[int]:
+    """The indexes of the sections that hold no discussion, but only a mass message or a part of one.
+
+    A newsletter with subsections has its delivery note in the last.
+    """
+    notices = set()
+    goes_on_below = False
+    for index, lines in reversed(list(enumerate(sections))):
+        is_part = goes_on_below and not any(line.signature for line in lines)
+        has_message = bool(mass_messages(lines))
+        if is_part or (has_message and is_mass_message(lines)):
+            notices.add(index)
+        goes_on_below = (is_part or has_message) and lines[0].level > 2
+    return notices

@@ -1,4 +1,4 @@
-"""Votes: which stand deeper than their poll, and which marker makes siblings one list."""
+"""Votes: which stand deeper than their poll, and which need a bullet to join its list."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,19 +7,20 @@ from threadrec.indent.markup.safety import is_text
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line, LineKind
-from threadrec.wikitext.votes import is_vote
+from threadrec.wikitext.votes import is_vote, opens_in_bold
 
 _OPENING = 50  # characters; a vote word further on is more often talk about a vote
 
 
 def opens_with_vote(line: Line, language: Language) -> bool:
-    return is_vote(line.words[:_OPENING], language)
+    opening = line.words[:_OPENING]
+    return is_vote(opening, language) and (opens_in_bold(opening) or "'''" not in opening)
 
 
 def find_votes(lines: Sequence[Line], turns: Sequence[Bounds], language: Language) -> list[int]:
     """The signed turns that open with a vote."""
     signed = ((index, turn) for index, turn in enumerate(turns) if turn.signed and not turn.outdent)
-    return [index for index, turn in signed if opens_with_vote(lines[turn.head], language)]
+    return [index for index, turn in signed if opens_with_vote(lines[turn.first], language)]
 
 
 def sunken_votes(turns: Sequence[Bounds], votes: Sequence[int]) -> set[int]:
@@ -46,17 +47,17 @@ def nested_votes(
                 yield vote, parent
 
 
-def vote_markers(
+def bulleted_votes(
     lines: Sequence[Line], turns: Sequence[Bounds], parents: Sequence[int | None], votes: Sequence[int]
-) -> dict[int, str]:
-    """The last marker that each vote should have: that of most of its siblings, or else a bullet."""
-    markers = {}
-    for siblings in _lists_of_votes(lines, turns, parents, votes):
-        counts = Counter(turns[vote].markers[-1:] for vote in siblings)
-        if counts["*"] or counts[":"]:
-            marker = "*" if counts["*"] >= counts[":"] else ":"
-            markers |= {vote: marker for vote in siblings if _is_one_item(lines, turns[vote])}
-    return markers
+) -> set[int]:
+    """The votes that have a sibling with a bullet. Below it, a colon looks like a reply."""
+    return {
+        vote
+        for siblings in _lists_of_votes(lines, turns, parents, votes)
+        if any(turns[each].markers.endswith("*") for each in siblings)
+        for vote in siblings
+        if _is_one_item(lines, turns[vote])
+    }
 
 
 def _lists_of_votes(
@@ -78,4 +79,7 @@ def _lists_of_votes(
 
 def _is_one_item(lines: Sequence[Line], turn: Bounds) -> bool:
     """Whether a turn has one paragraph. With bullets, several would read as several votes."""
-    return sum(is_text(line) and line.depth <= turn.depth for line in lines[turn.first : turn.last + 1]) == 1
+    first, *others = lines[turn.first : turn.last + 1]
+    return first.depth == turn.depth and not any(
+        is_text(line) and line.depth <= turn.depth for line in others
+    )

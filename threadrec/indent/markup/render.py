@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from threadrec.indent.findings import Options
 from threadrec.indent.markup.depths import MAX_DEPTH, Place, choose_places
 from threadrec.indent.markup.numbering import Restart, numbers, restarts
-from threadrec.indent.markup.polls import find_votes, nested_votes, sunken_votes, vote_markers
+from threadrec.indent.markup.polls import bulleted_votes, find_votes, nested_votes, sunken_votes
 from threadrec.indent.markup.safety import (
     answers_whole_list,
     fits_margin,
@@ -166,7 +166,7 @@ class _Renderer:
             refused_fixes=self.context.options.refused_fixes,
             kept_skips=self.kept_skips,
             below_lists=below_lists,
-            vote_markers=vote_markers(lines, turns, parents, self.votes),
+            bulleted=bulleted_votes(lines, turns, parents, self.votes),
             language=self.context.language,
             ends_page=self.context.ends_page,
         )

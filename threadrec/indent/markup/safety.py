@@ -40,7 +40,7 @@ def why_fixed(lines: Sequence[Line], turn: Bounds) -> str | None:
         return "it shares lines with a table, template or tag"
     if any(map(_has_literal_markers, own)):
         return _LITERAL_MARKERS
-    if any(_opens_table(line) and line.markers.strip(":") for line in own):
+    if any(opens_table(line) and line.markers.strip(":") for line in own):
         return "other markers would turn its text into a table"
     if any(line.stray for line in own):
         return "a space hides its markers"
@@ -123,7 +123,7 @@ def fits_margin(lines: Sequence[Line], turn: Bounds) -> bool:
 
 def takes_prefix(line: Line, prefix: str) -> bool:
     """Whether the line may get these markers. A table opens only after colons."""
-    return not line.locked and not (_opens_table(line) and (prefix + line.markers).strip(":"))
+    return not line.locked and not (opens_table(line) and (prefix + line.markers).strip(":"))
 
 
 def why_markers_stay(lines: Sequence[Line], turn: Bounds) -> str | None:
@@ -131,7 +131,7 @@ def why_markers_stay(lines: Sequence[Line], turn: Bounds) -> str | None:
     own = lines[turn.first : turn.last + 1]
     if any(map(_has_literal_markers, own)):
         return _LITERAL_MARKERS
-    has_table = any(_opens_table(line) and is_text(line) for line in own)
+    has_table = any(opens_table(line) and is_text(line) for line in own)
     return "its table opens only after colons" if has_table else None
 
 
@@ -140,7 +140,7 @@ def _has_literal_markers(line: Line) -> bool:
     return line.inside and not line.markers and line.rest.startswith((":", "*", "#"))
 
 
-def _opens_table(line: Line) -> bool:
+def opens_table(line: Line) -> bool:
     return line.words.lstrip(" \t\x7f").startswith("{|")
 
 

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from threadrec.indent.markup.depths import Place
 from threadrec.indent.markup.polls import opens_with_vote
-from threadrec.indent.markup.safety import is_text, takes_prefix, why_markers_stay, why_not_indented
+from threadrec.indent.markup.safety import (
+    is_text,
+    opens_table,
+    takes_prefix,
+    why_markers_stay,
+    why_not_indented,
+)
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line, LineKind, shared_markers
@@ -63,7 +69,8 @@ class Writer:
     """Turns whose skipped level stays because of a refusal, and why."""
     below_lists: Collection[int]
     """Replies to a whole turn that ends in a list. They stay out of its last item."""
-    vote_markers: Mapping[int, str]
+    bulleted: Collection[int]
+    """Votes that take a bullet, as their siblings have."""
     language: Language
     ends_page: bool
     written: list[Line] = field(default_factory=list)
@@ -114,6 +121,9 @@ class Writer:
             prefix = _shifted(line.prefix, bounds.depth, place.depth, marker)
         if index == bounds.first and turn in self.below_lists:
             old_above, above = old_above[:-1], above[:-1]
+        if index == bounds.first and line.depth > bounds.depth:
+            # A list that opens a turn is no reply to the item above.
+            old_above, above = old_above[: max(bounds.depth - 1, 0)], above[: max(place.depth - 1, 0)]
         prefix = prefix and self._fitted(turn, index, prefix, old_above, above)
         adds_outdent = place.adds_outdent and index == bounds.first
         if prefix == line.prefix and not adds_outdent:
@@ -127,9 +137,7 @@ class Writer:
     def _fitted(self, turn: int, index: int, prefix: str, old_above: str, above: str) -> str:
         """The prefix that goes on with the list above, and with the other votes."""
         line, kept = self.lines[index], above[: len(prefix) - 1]
-        marker = prefix[-1]
-        if turn in self.vote_markers and index == self.turns[turn].head:
-            marker = self.vote_markers[turn]
+        marker = "*" if turn in self.bulleted and index == self.turns[turn].head else prefix[-1]
         fitted = kept + prefix[len(kept) : -1] + marker
         if fitted == prefix:
             return prefix
@@ -189,8 +197,8 @@ class Writer:
                 self.written.append(_blank_beside(new[0]))
             self.written += gap
             return
-        # Between lists of two kinds, a blank line changes nothing.
-        one_list = new[0].prefix[0] == new[1].prefix[0]
+        # A blank line changes nothing between lists of two kinds, or beside a table, which is a list apart.
+        one_list = new[0].prefix[0] == new[1].prefix[0] and not any(map(opens_table, new))
         removable = (line for line in gap if not line.locked and (one_list or line.prefix))
         breaks = {line.number for line in removable if _breaks_list(line, *new)}
         # A gap that a move has made goes with the move; one that was written is a fault of its own.
