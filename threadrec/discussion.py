@@ -91,6 +91,8 @@ class LabelledThread:
     """The article. Threads of one group never fall in different folds."""
     parents: tuple[tuple[int | None, ...], ...]
     """For each turn its acceptable parents, best first. Empty where it has no label."""
+    sampling: str | None = None
+    """How the labelled turns were chosen, if not all are: `in-order`, `doubtful` or `flagged`."""
 
 
 def genre_of(thread: Thread) -> Genre:
