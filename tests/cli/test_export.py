@@ -1,10 +1,19 @@
+import csv
 import gzip
+import io
 import json
+import signal
+import subprocess
+import sys
+import time
 
+import networkx as nx
 import pytest
 from support.invented import CLEAN, GAP, MISPLACED, dump, long_dump, page, parsed, revision, run, write
 
-from threadrec.export.rows import COLUMNS
+import threadrec
+from threadrec.export.rows import COLUMNS, LAST_COLUMNS
+from threadrec.sources.discussions.decisions import DecisionFile
 
 TURNS = [
     {"id": "q", "author": "Ada", "text": "When did it open?"},
@@ -15,7 +24,7 @@ TURNS = [
 def test_a_row_for_each_turn(tmp_path):
     [file] = write(tmp_path, a=CLEAN)
     first, second, _ = rows = parsed(run("export", "--format", "jsonl", file).stdout)
-    assert all(tuple(row) == COLUMNS for row in rows)
+    assert all(tuple(row) == COLUMNS + LAST_COLUMNS for row in rows)
     assert 0.5 < second.pop("confidence") <= 1
     assert second.pop("id") != first["id"]
     assert second == {
@@ -29,6 +38,9 @@ def test_a_row_for_each_turn(tmp_path):
         "text": "In 1961, Zoë.",
         "written_parent": first["id"],
         "parent": first["id"],
+        "parent_author": "Zoë",
+        "gold_parent": None,
+        "correct": None,
     }
 
 
@@ -87,7 +99,7 @@ def test_the_summary_names_the_skipped_pages(tmp_path):
     ]
 
 
-def test_a_truncated_dump_keeps_what_was_read(tmp_path):
+def test_a_truncated_dump_keeps_what_was_read_in_a_new_file(tmp_path):
     file, output = tmp_path / "dump.xml.gz", tmp_path / "rows.jsonl"
     file.write_bytes(gzip.compress(long_dump(100)))
     whole = run("export", file).stdout_bytes
@@ -118,3 +130,151 @@ def test_a_damaged_model_is_one_error(tmp_path):
     done = run("export", "--model", model, *pages)
     assert (done.exit_code, done.stdout) == (2, "")
     assert done.stderr.startswith(f"error: {model}: ") and done.stderr.count("error:") == 1
+
+
+FORUM = (
+    "thread,id,author,parent,text,votes,depth_m,confidence\n"
+    "t1,1,Ada,,When did it open?,4,2,high\n"
+    "t1,2,Bo,1,Ada: in 1961.,=7,3,low\n"
+    "t1,3,Tam,?,Another matter.,0,5,low\n"
+)
+
+
+@pytest.fixture
+def forum(tmp_path):
+    (file := tmp_path / "forum.csv").write_text(FORUM)
+    return file
+
+
+def table(done):
+    return list(csv.DictReader(io.StringIO(done.stdout_bytes.decode("utf-8-sig"), newline="")))
+
+
+def test_rows_have_the_gold_parent_and_say_whether_there_is_one(forum):
+    _, reply, unlabelled = parsed(run("export", forum).stdout)
+    assert [reply[name] for name in LAST_COLUMNS] == ["Ada", "1", True]
+    assert (unlabelled["gold_parent"], unlabelled["correct"]) == (None, None)
+    assert parsed(run("export", "--tree", "written", forum).stdout)[1]["correct"] is False
+
+
+def test_new_fields_follow_those_of_a_dump():
+    row = parsed(run("export", "-", stdin=dump([page("Talk:Tram")])).stdout)[0]
+    assert tuple(row) == (*COLUMNS, "title", "namespace", "page_id", "revision_id", *LAST_COLUMNS)
+
+
+def test_other_columns_are_kept_on_request_and_never_take_the_place_of_ours(forum, tmp_path):
+    assert "votes" not in run("export", forum).stdout
+    row = parsed(run("export", "--keep-columns", forum).stdout)[0]
+    assert (row["votes"], row["depth_m"], row["confidence"]) == ("4", "2", 1)
+    (other := tmp_path / "other.csv").write_text("text,mood\nHello,calm\n")
+    rows = table(run("export", "--keep-columns", "--format", "csv", forum, other))
+    assert [(row["votes"], row["mood"]) for row in rows] == [("4", ""), ("'=7", ""), ("0", ""), ("", "calm")]
+    assert 'attr.name="votes"' in run("export", "--keep-columns", "--format", "graphml", forum).stdout
+
+
+def test_the_graph_of_users_as_edges_for_all_pages_or_each(tmp_path):
+    files = write(tmp_path, a=CLEAN, b=CLEAN)
+    users = ("export", "--tree", "written", "--graph", "users", *files)
+    whole = table(run(*users, "--format", "csv"))
+    assert sorted(tuple(row.values()) for row in whole) == [("Bo", "Zoë", "2"), ("Zoë", "Bo", "2")]
+    each = table(run(*users, "--format", "csv", "--per", "page"))
+    assert [(row["page"], row["weight"]) for row in each] == [(str(f), "1") for f in files for _ in "12"]
+    graph = nx.parse_graphml(run(*users, "--format", "graphml", "--per", "thread").stdout)
+    assert (len(graph), nx.number_weakly_connected_components(graph)) == (4, 2)
+    assert graph.nodes["2/Bo"] == {"turns": 1, "user": "Bo", "page": str(files[1]), "thread": "Opening_date"}
+    drawing = run(*users, "--format", "dot", "--per", "page").stdout
+    assert drawing.count("subgraph cluster") == 2 and "b.wiki" in drawing and str(tmp_path) not in drawing
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--per page", "--per needs --graph users"),
+        ("--compact", "--compact draws replies"),
+        ("--keep-columns --format tree", "--keep-columns needs"),
+        ("--genre mail --model forum.csv", "--genre does not go with --model"),
+        ("--decisions a.wiki", "a.wiki: holds no decisions"),
+        ("--decisions absent.jsonl", "absent.jsonl: No such file"),
+    ],
+)
+def test_options_that_cannot_be_met_say_why(forum, monkeypatch, arguments, message):
+    write(forum.parent, a=CLEAN)
+    monkeypatch.chdir(forum.parent)
+    done = run("export", *arguments.split(), forum)
+    assert (done.exit_code, done.stdout) == (2, "") and message in done.stderr
+
+
+def test_decisions_overrule_the_model_wherever_the_page_has_gone(tmp_path):
+    renamed, other = write(tmp_path, renamed=MISPLACED, other=CLEAN)
+    decisions = tmp_path / "decisions.jsonl"
+    DecisionFile(decisions).record("Talk:Tram", "Tram", threadrec.read(MISPLACED)[0], {1: None, 2: 0})
+    done = run("export", "--decisions", decisions, renamed, other)
+    rows = parsed(done.stdout)
+    assert [row["checked"] for row in rows] == [False, True, True, False, False, False]
+    assert [(row["parent"], row["confidence"]) for row in rows[1:3]] == [(None, 1), (rows[0]["id"], 1)]
+    assert "warning" not in done.stderr
+    assert table(run("export", "--decisions", decisions, "--format", "csv", renamed))[1]["checked"] == "True"
+    assert "2 of 2 decisions matched no" in run("export", "--decisions", decisions, other).stderr
+    assert "would overwrite" in run("export", "--decisions", decisions, "-o", decisions, other).stderr
+
+
+def test_a_decision_stays_out_of_another_thread_with_the_same_ids(tmp_path):
+    def thread(question, **label):
+        turns = [{"id": "1", "text": question}, {"id": "2", "text": "Yes.", **label}]
+        return json.dumps({"id": "1", "turns": turns})
+
+    files = {"a": thread("Is it?"), "b": thread("Was it?"), "decisions": thread("Was it?", parents=[None])}
+    for name, line in files.items():
+        (tmp_path / f"{name}.jsonl").write_text(line)
+    a, b, decisions = (tmp_path / f"{name}.jsonl" for name in files)
+    rows = parsed(run("export", "--decisions", decisions, a, b).stdout)
+    assert [row["checked"] for row in rows] == [False, False, False, True]
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv", "rows.graphml"])
+@pytest.mark.parametrize(
+    ("data", "code", "cause"),
+    [
+        (dump([page("Tram", namespace=0)]), 0, "no turn was found"),
+        (b"", 0, "no turn was found"),
+        (long_dump(5)[:-300], 2, "an input could not be read to its end"),
+        (gzip.compress(long_dump(60))[:-300], 2, "an input could not be read to its end"),
+    ],
+    ids=["articles", "empty", "cut", "cut-gzip"],
+)
+def test_a_run_that_finds_nothing_or_breaks_off_spares_the_earlier_file(tmp_path, name, data, code, cause):
+    [file], output = write(tmp_path, input=data), tmp_path / name
+    output.write_text("earlier")
+    done = run("export", "--tree", "written", "-o", output, file)
+    assert done.exit_code == code and f"{output}: left as it was, since {cause}" in done.stderr
+    assert output.read_text() == "earlier" and set(tmp_path.iterdir()) == {file, output}
+
+
+def test_one_bad_page_does_not_keep_the_others_from_the_file(tmp_path):
+    (output := tmp_path / "rows.jsonl").write_text("earlier")
+    done = run("export", "-o", output, *write(tmp_path, a=CLEAN, b=b"%PDF-1.4"))
+    assert (done.exit_code, len(parsed(output.read_text("utf-8")))) == (2, 3)
+
+
+@pytest.mark.parametrize("option", ["-o", "--shards"])
+def test_a_loop_of_links_is_an_error(tmp_path, option):
+    (loop := tmp_path / "loop.jsonl").symlink_to(loop)
+    done = run("export", "--tree", "written", option, loop, *write(tmp_path, a=CLEAN))
+    assert done.exit_code == 2 and f"{loop}: " in done.stderr and "Traceback" not in done.stderr
+    assert loop.is_symlink()
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs POSIX signals")
+def test_a_hang_up_leaves_the_earlier_file_and_no_draft(tmp_path):
+    (output := tmp_path / "rows.jsonl").write_text("earlier")
+    command = [sys.executable, "-m", "threadrec", "export", "--tree", "written", "-j1", "-o", output, "-"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    ) as process:
+        process.stdin.write(long_dump(20)[:-300])
+        process.stdin.flush()
+        while not list(tmp_path.glob(".threadrec-*")) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(60) == 128 + signal.SIGHUP
+    assert output.read_text() == "earlier" and list(tmp_path.iterdir()) == [output]

@@ -158,8 +158,8 @@ def test_a_failed_export_leaves_nothing_behind(tmp_path, format):
 
 
 def test_requests_that_cannot_be_met_say_why(tmp_path):
-    with pytest.raises(ThreadrecError, match="not as csv"):
-        View("csv", graph="users")
+    with pytest.raises(ThreadrecError, match="not as jsonl"):
+        View("jsonl", graph="users")
     with pytest.raises(ThreadrecError, match="name it with -o"):
         exported([TRAM], "convokit")
     (tmp_path / "file").touch()

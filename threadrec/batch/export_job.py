@@ -1,13 +1,15 @@
 """The work of `export` on one batch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from threadrec.batch.jobs import Readable, Scoring, refusal, require_readable
 from threadrec.batch.results import PageResult
-from threadrec.discussion import ReplyTree, Thread, in_batches
+from threadrec.discussion import ReplyTree, Thread, in_batches, with_turns
 from threadrec.errors import ThreadrecError
-from threadrec.export.pages import PageTrees, written_tree
+from threadrec.export.checked import CheckedParents
+from threadrec.export.pages import PageTrees, corpus_thread, written_tree
+from threadrec.export.pseudonyms import Pseudonyms
 from threadrec.export.rows import json_lines, rows
 from threadrec.sources.formats import Discussion
 from threadrec.sources.pages import Page
@@ -21,6 +23,9 @@ class ExportJob:
     section: str | None = None
     as_lines: bool = True
     """Whether to return JSON lines, or the trees."""
+    keep_columns: bool = False
+    decisions: CheckedParents | None = None
+    pseudonyms: Pseudonyms | None = None
 
     def run(self, items: Sequence[Readable]) -> list[PageResult]:
         """Export each item.
@@ -29,15 +34,20 @@ class ExportJob:
         """
         read = [self._read(item) for item in items]
         trees = iter(self._link([thread for each in read if isinstance(each, list) for thread in each]))
-        return [
+        done = [
             self._result(item, [next(trees) for _ in each]) if isinstance(each, list) else each
             for item, each in zip(items, read, strict=True)
         ]
+        pages = [result.trees for result in done if result.trees]
+        shown = iter(self.pseudonyms.apply(pages) if self.pseudonyms else pages)
+        return [self._with_output(result, next(shown)) if result.trees else result for result in done]
 
     def _read(self, item: Readable) -> list[Thread] | PageResult:
         if isinstance(item, Discussion):
             if self.section in (None, item.thread.title, item.thread.id):
-                return [item.thread]
+                thread = corpus_thread(item.labelled)
+                has_columns = any(turn.extra for turn in thread.turns)
+                return [with_turns(thread, extra=()) if has_columns and not self.keep_columns else thread]
             return PageResult(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
         try:
             threads = item.threads(self.section)
@@ -55,14 +65,22 @@ class ExportJob:
         return [tree for batch in batches for tree in link_all(batch, scorer.score(batch))]
 
     def _result(self, item: Readable, trees: list[ReplyTree]) -> PageResult:
-        source = item.source if isinstance(item, Page) else {}
-        records = (row for tree in trees for row in rows(item.name, tree, source))
+        checked = 0
+        if self.decisions:
+            overlaid = [self.decisions.laid_over(tree) for tree in trees]
+            trees, checked = [tree for tree, _ in overlaid], sum(turns for _, turns in overlaid)
         return PageResult(
             name=item.name,
             language=trees[0].thread.language if trees else "en",
             is_page=isinstance(item, Page),
             threads=len(trees),
             turns=sum(len(tree.parents) for tree in trees),
-            lines=json_lines(records) if self.as_lines else b"",
-            trees=None if self.as_lines else PageTrees(item.name, trees, source),
+            checked=checked,
+            trees=PageTrees(item.name, trees, item.source if isinstance(item, Page) else {}),
         )
+
+    def _with_output(self, result: PageResult, page: PageTrees) -> PageResult:
+        if not self.as_lines:
+            return replace(result, trees=page)
+        records = (row for tree in page.trees for row in rows(page.page, tree, page.source))
+        return replace(result, trees=None, lines=json_lines(records))

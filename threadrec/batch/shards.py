@@ -8,18 +8,21 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from threadrec import scoring
 from threadrec.batch.batches import Batch, Part
 from threadrec.batch.results import Summary
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
 from threadrec.errors import ThreadrecError, named
+from threadrec.export.rows import HEADER
+from threadrec.indent.findings import Finding
 from threadrec.io.writing import DRAFT_PREFIX, replacing, write_atomically
 
 BATCHES_IN_SHARD = 16
@@ -37,6 +40,7 @@ class _Done:
     shards: int = 0
     size: int = 0
     finished: bool = False
+    editions: set[str | None] = field(default_factory=set)
     summary: Summary = field(default_factory=Summary)
 
 
@@ -51,6 +55,9 @@ def write_shards(run: Run, folder: Path, advance: Advance) -> tuple[Summary, int
     with named(folder, OSError):
         _claim(folder, run)
         done = {part.number: _done(folder, part, retry=True) for part in run.parts}
+        is_finished = all(each.finished for each in done.values())
+        if outdated := not is_finished and any(each.editions - {_edition()} for each in done.values()):
+            done = {number: _Done() for number in done}
         advance(sum(each.size for each in done.values()))
         rest = replace(run, parts=[part for part in run.parts if not done[part.number].finished])
         starts = {number: each.shards for number, each in done.items()}
@@ -68,6 +75,10 @@ def write_shards(run: Run, folder: Path, advance: Advance) -> tuple[Summary, int
                 raise ThreadrecError(f"{folder}: shards are missing; every worker must see this folder")
             summary.merge(final.summary)
         write_atomically(folder / _SUMMARY, _json(summary.to_json()))
+    if outdated:
+        summary.notices.append(
+            f"{folder}: begun with other built-in models or columns, so it was done afresh"
+        )
     return summary, sum(starts.values())
 
 
@@ -92,6 +103,7 @@ def _write(folder: Path, starts: dict[int, int], run: Run, advance: Advance = la
                     break
         receipt = {
             "input": marks[part],
+            "edition": _edition(),
             "input_bytes": size,
             "bytes": _shard(folder, part, shard).stat().st_size,
             "last": place.last,
@@ -147,6 +159,7 @@ def _done(folder: Path, part: Part, *, retry: bool = False) -> _Done:
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             break
         done.summary.merge(summary)
+        done.editions.add(receipt.get("edition"))
         done.shards += 1
     return done
 
@@ -166,6 +179,14 @@ def _shard(folder: Path, part: int, shard: int) -> Path:
 
 def _receipt(folder: Path, part: int, shard: int) -> Path:
     return folder / _RECEIPTS / _shard(folder, part, shard).with_suffix(".json").name
+
+
+@cache
+def _edition() -> str:
+    """Stands for the built-in models and the columns, which must be the same in all shards of a folder."""
+    models = sorted(Path(scoring.__file__).with_name("models").glob("*.model"))
+    hashes = [hashlib.sha256(model.read_bytes()).hexdigest() for model in models]
+    return _digest([hashes, HEADER, [each.name for each in fields(Finding)]])
 
 
 def _fingerprint(part: Part) -> str:

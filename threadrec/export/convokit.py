@@ -14,6 +14,7 @@ from typing import Any
 from threadrec.discussion import ReplyTree
 from threadrec.errors import ThreadrecError, named
 from threadrec.export.pages import PageTrees, keyed_trees
+from threadrec.export.rows import own_columns
 
 UNKNOWN_SPEAKER = "[unknown]"  # no wiki allows brackets in a name
 
@@ -82,6 +83,7 @@ def _utterances(tree: ReplyTree, keys: list[str], written: bool) -> Iterator[dic
                 "first_line": turn.first_line,
                 "last_line": turn.last_line,
                 "depth": turn.depth,
+                **own_columns(turn),
             },
             "vectors": [],
         }

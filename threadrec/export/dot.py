@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import html
 import math
+import re
 import shutil
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import pydot
@@ -47,20 +49,39 @@ def replies_dot(pages: Iterable[PageTrees], *, written: bool) -> str:
     compared = not written and any(tree.thread.indented for _, tree in trees)
     graph.add_subgraph(_legend("as written" if written else "as inferred", compared=compared))
     for number, (page, tree) in enumerate(trees, 1):
-        graph.add_subgraph(_thread(number, tree, page.name if len(pages) > 1 else ""))
+        graph.add_subgraph(_thread(number, tree, _without_folders(page.name) if len(pages) > 1 else ""))
     return graph.to_string(indent=2)
 
 
-def users_dot(users: nx.DiGraph[str], *, written: bool) -> str:
+def users_dot(graphs: Sequence[nx.DiGraph[str]], *, written: bool) -> str:
     legend = (
         f"Who answers whom, {'as written' if written else 'as inferred'}. "
         "An arrow points at the user answered; its width and number count the replies."
     )
     graph = _graph("users", label=f"<{_font(legend, 11, FAINT)}>", labelloc="b", rankdir="LR", nodesep=0.2)
-    if users.number_of_edges() > MOST_RANKED_EDGES:  # ranking such a web takes minutes, and shows nothing
+    # Ranking such a web takes minutes, and shows nothing.
+    if any(users.number_of_edges() > MOST_RANKED_EDGES for users in graphs):
         graph.set_graph_defaults(layout="sfdp", overlap="false", outputorder="edgesfirst")
     graph.set_edge_defaults(fontname=FONT, fontsize=10, color=FAINT, fontcolor=INK, arrowsize=0.7)
-    ids = {user: f"user{number}" for number, user in enumerate(users, 1)}
+    first = 1
+    for users in graphs:
+        if place := users.graph:
+            title = ": ".join(filter(None, [_without_folders(place["page"]), place.get("thread")]))
+            label = f"<<b>{_text(shortened(title, 2 * TEXT_WIDTH))}</b>>"
+            cluster = pydot.Subgraph(f"cluster_{first}", label=label, labelloc="t", color=RULE)
+            graph.add_subgraph(cluster)
+        _add_users(cluster if place else graph, users, first)
+        first += len(users)
+    return graph.to_string(indent=2)
+
+
+def _without_folders(page: str) -> str:
+    """A file's own name. A title or a URL, which has a namespace before its slashes, stays whole."""
+    return page if re.match(r"[^/\\:]{2,}:", page) else PureWindowsPath(page).name
+
+
+def _add_users(graph: pydot.Graph, users: nx.DiGraph[str], first: int) -> None:
+    ids = {user: f"user{number}" for number, user in enumerate(users, first)}
     for user, about in users.nodes.items():
         turns = _font(count(about["turns"], "turn"), 9, FAINT)
         graph.add_node(pydot.Node(ids[user], label=f"<<b>{_text(shortened(user, 40))}</b><br/>{turns}>"))
@@ -69,7 +90,6 @@ def users_dot(users: nx.DiGraph[str], *, written: bool) -> str:
         look: dict[str, Any] = {"label": f" {replies}", "color": BLUE} if replies > 1 else {}
         width = round(1 + math.log2(replies), 1)
         graph.add_edge(pydot.Edge(ids[user], ids[answered], weight=replies, penwidth=width, **look))
-    return graph.to_string(indent=2)
 
 
 def graphviz() -> str:
@@ -77,13 +97,13 @@ def graphviz() -> str:
     if program := shutil.which("dot"):
         return program
     raise ThreadrecError(
-        "svg and png need Graphviz, and its `dot` program is not on the PATH; install it "
+        "svg, png and pdf need Graphviz, and its `dot` program is not on the PATH; install it "
         "(apt install graphviz, brew install graphviz, winget install graphviz), or use --format dot"
     )
 
 
 def picture(source: str, kind: str) -> bytes:
-    """Have Graphviz draw DOT source as `svg` or `png`."""
+    """Have Graphviz draw DOT source as `svg`, `png` or `pdf`."""
     result = subprocess.run([graphviz(), f"-T{kind}"], input=source.encode(), capture_output=True)
     complaint = result.stderr.decode(errors="replace")
     if "too large for" in complaint:  # Graphviz would shrink it until no word can be read

@@ -3,21 +3,27 @@
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from threadrec.errors import ThreadrecError
+from threadrec.export.checked import CHECKED
 from threadrec.export.convokit import write_corpus
-from threadrec.export.graphs import pages_reply_graph, user_graph
+from threadrec.export.graphs import pages_reply_graph
 from threadrec.export.outline import outline
 from threadrec.export.pages import PageTrees
-from threadrec.export.rows import json_lines, rows
+from threadrec.export.rows import HEADER, Row, json_lines, rows
 from threadrec.export.table import csv_chunks
+from threadrec.export.users import EDGE_COLUMNS, SCOPES, edge_rows, side_by_side, user_graphs
 from threadrec.export.wikitext import render_thread
 from threadrec.io.writing import replacing
 
-FORMATS = ("jsonl", "csv", "tree", "dot", "svg", "png", "graphml", "convokit", "wikitext")
-GRAPH_FORMATS = ("dot", "svg", "png", "graphml")
+FORMATS = ("jsonl", "csv", "tree", "dot", "svg", "png", "pdf", "graphml", "convokit", "wikitext")
+PICTURES = ("svg", "png", "pdf")
+DRAWINGS = ("dot", *PICTURES)
+GRAPH_FORMATS = ("csv", *DRAWINGS, "graphml")
+FORMATS_WITH_COLUMNS = ("jsonl", "csv", "graphml", "convokit")
 GRAPHS = ("replies", "users")
 TREES = ("inferred", "written")
 
@@ -38,11 +44,23 @@ class View:
     tree: str = "inferred"
     colour: bool = False
     width: int = 100
+    per: str | None = None
+    """`page` or `thread`, for a graph of users in each."""
+    compact: bool = False
+    keep_columns: bool = False
+    checked: bool = False
+    """Whether the turns say if their parents were checked."""
 
     def __post_init__(self) -> None:
         if self.graph == "users" and self.format not in GRAPH_FORMATS:
             raise ThreadrecError(f"--graph users comes as {', '.join(GRAPH_FORMATS)}; not as {self.format}")
-        if self.format in ("svg", "png"):
+        if self.per and self.graph != "users":
+            raise ThreadrecError("--per needs --graph users")
+        if self.compact and (self.graph == "users" or self.format not in DRAWINGS):
+            raise ThreadrecError(f"--compact draws replies, as {', '.join(DRAWINGS)}")
+        if self.keep_columns and (self.graph == "users" or self.format not in FORMATS_WITH_COLUMNS):
+            raise ThreadrecError(f"--keep-columns needs turns as {', '.join(FORMATS_WITH_COLUMNS)}")
+        if self.format in PICTURES:
             from threadrec.export.dot import graphviz  # noqa: PLC0415 - slow to import
 
             graphviz()
@@ -62,11 +80,26 @@ def write(pages: Iterable[PageTrees], view: View, destination: Path | BinaryIO) 
     elif isinstance(destination, Path):
         with replacing(destination) as stream:
             write(pages, view, stream)
-    elif view.format == "png" and destination.isatty():
-        raise ThreadrecError("a terminal cannot show a png; name a file with -o")
+    elif view.format in ("png", "pdf") and destination.isatty():
+        raise ThreadrecError(f"a terminal cannot show a {view.format}; name a file with -o")
     else:
         for chunk in _WRITERS[view.format](pages, view):
             destination.write(chunk)
+
+
+def _csv(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
+    if view.graph == "users":
+        return csv_chunks((*EDGE_COLUMNS, *SCOPES[view.per]), map(edge_rows, user_graphs(pages, view.per)))
+    header: tuple[str, ...] = (*HEADER, CHECKED) if view.checked else HEADER
+    groups: Iterable[Iterable[Row]] = _rows(pages)
+    if view.keep_columns:  # Any input may bring another column, so the header must wait for the last.
+        groups = [list(group) for group in groups]
+        header = tuple(dict.fromkeys(chain(header, *chain.from_iterable(groups))))
+    return csv_chunks(header, groups)
+
+
+def _rows(pages: Iterable[PageTrees]) -> Iterator[Iterator[Row]]:
+    return (rows(page.page, tree, page.source) for page in pages for tree in page.trees)
 
 
 def _tree(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
@@ -74,11 +107,13 @@ def _tree(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
 
 
 def _drawing(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-    from threadrec.export import dot  # noqa: PLC0415 - slow to import
+    from threadrec.export import compact, dot  # noqa: PLC0415 - slow to import
 
     written = view.tree == "written"
     if view.graph == "users":
-        source = dot.users_dot(user_graph(tree for page in pages for tree in page.trees), written=written)
+        source = dot.users_dot(list(user_graphs(pages, view.per)), written=written)
+    elif view.compact:
+        source = compact.compact_dot(pages, written=written, raster=view.format == "png")
     else:
         source = dot.replies_dot(pages, written=written)
     yield source.encode() if view.format == "dot" else dot.picture(source, view.format)
@@ -87,30 +122,22 @@ def _drawing(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
 def _graphml(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
     import networkx as nx  # noqa: PLC0415 - slow to import
 
-    if view.graph == "users":
-        graph = user_graph(tree for page in pages for tree in page.trees)
-    else:
-        graph = pages_reply_graph(pages)
+    graph = side_by_side(user_graphs(pages, view.per)) if view.graph == "users" else pages_reply_graph(pages)
     buffer = io.BytesIO()
     nx.write_graphml_xml(graph, buffer)
     yield buffer.getvalue()
 
 
 def _wikitext(pages: Iterable[PageTrees], view: View) -> Iterator[bytes]:
-
     for number, tree in enumerate(tree for page in pages for tree in page.trees):
         yield (("\n" if number else "") + render_thread(tree).rstrip("\n") + "\n").encode(errors="replace")
 
 
 _WRITERS: dict[str, Callable[[Iterable[PageTrees], View], Iterator[bytes]]] = {
-    "jsonl": lambda pages, view: (
-        json_lines(rows(p.page, tree, p.source)) for p in pages for tree in p.trees
-    ),
-    "csv": lambda pages, view: csv_chunks(pages),
+    "jsonl": lambda pages, view: map(json_lines, _rows(pages)),
+    "csv": _csv,
     "tree": _tree,
-    "dot": _drawing,
-    "svg": _drawing,
-    "png": _drawing,
+    **dict.fromkeys(DRAWINGS, _drawing),
     "graphml": _graphml,
     "wikitext": _wikitext,
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from threadrec.discussion import ReplyTree
-from threadrec.export.pages import PageTrees, keyed_trees, written_tree
+from threadrec.export.pages import PageTrees, as_page, keyed_trees, written_tree
 from threadrec.export.rows import rows
 from threadrec.text import storable
 
@@ -20,7 +20,7 @@ def reply_graph(trees: Iterable[ReplyTree], *, written: bool = False) -> nx.DiGr
     Nodes have the `heading` and the filled fields of the JSONL export, with `id` as `turn`. Edges have a
     `confidence`, unless `written` asks for the tree that the indentation shows.
     """
-    return pages_reply_graph([PageTrees("", list(_chosen(trees, written)))])
+    return pages_reply_graph(map(as_page, _chosen(trees, written)))
 
 
 def user_graph(trees: Iterable[ReplyTree], *, written: bool = False) -> nx.DiGraph[str]:
@@ -51,7 +51,7 @@ def pages_reply_graph(pages: Iterable[PageTrees]) -> nx.DiGraph[str]:
         for node, parent, row in zip(nodes, tree.parents, rows(page.page, tree, page.source), strict=True):
             # GraphML readers take an attribute called `id` for the node's own.
             turn = row.pop("id")
-            graph.add_node(node, **_attributes({**row, "turn": turn, "heading": tree.thread.title}))
+            graph.add_nodes_from([(node, _attributes({**row, "turn": turn, "heading": tree.thread.title}))])
             if parent is not None:
                 graph.add_edge(node, nodes[parent], **_attributes({"confidence": row["confidence"]}))
     return graph
@@ -63,7 +63,7 @@ def _chosen(trees: Iterable[ReplyTree], written: bool) -> Iterator[ReplyTree]:
 
 def _attributes(row: Mapping[str, object]) -> dict[str, Any]:
     return {
-        name: storable(value) if isinstance(value, str) else value
+        storable(name): value if isinstance(value, int | float) else storable(str(value))
         for name, value in row.items()
         if value is not None and (value != "" or name == "text")
     }

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
-from threadrec.discussion import ReplyTree
+from threadrec.discussion import ReplyTree, Turn
+from threadrec.export.pages import gold_parents
 from threadrec.indent.findings import Finding
 
 Row = dict[str, object]
@@ -25,6 +26,9 @@ COLUMNS = (
     "parent",
     "confidence",
 )
+SOURCE_COLUMNS = ("title", "namespace", "page_id", "revision_id")
+LAST_COLUMNS = ("parent_author", "gold_parent", "correct")
+HEADER = (*COLUMNS, *SOURCE_COLUMNS, *LAST_COLUMNS)
 
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 # Legal in JSON, but terminals act on these, some readers end a line at them, or UTF-8 cannot hold them.
@@ -32,12 +36,12 @@ _AWKWARD = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def rows(page: str, tree: ReplyTree, source: Mapping[str, object] | None = None) -> Iterator[Row]:
-    """A row for each turn: `COLUMNS`, then the fields of `source`."""
+    """A row for each turn: `COLUMNS`, the fields of `source`, `LAST_COLUMNS`, and the turn's own columns."""
     thread = tree.thread
     turns = thread.turns
-    for index, turn in enumerate(turns):
+    for index, (turn, gold) in enumerate(zip(turns, gold_parents(thread), strict=True)):
         parent = tree.parents[index]
-        yield {
+        row: Row = {
             "page": page,
             "thread": thread.id,
             "id": turn.id,
@@ -51,7 +55,23 @@ def rows(page: str, tree: ReplyTree, source: Mapping[str, object] | None = None)
             "parent": None if parent is None else turns[parent].id,
             "confidence": _confidence(tree.confidences[index] if tree.confidences else None),
             **(source or {}),
+            "parent_author": None if parent is None else turns[parent].author,
+            "gold_parent": turns[gold[0]].id if gold and gold[0] is not None else None,
+            "correct": parent in gold if gold else None,
         }
+        if turn.extra:
+            row |= own_columns(turn)
+        yield row
+
+
+def own_columns(turn: Turn) -> Row:
+    """The input's other columns. One whose name is taken gets `input_` before it."""
+    columns: Row = {}
+    for name, value in turn.extra:
+        while name in HEADER or name in columns:
+            name = f"input_{name}"
+        columns[name] = None if isinstance(value, float) and not math.isfinite(value) else value
+    return columns
 
 
 def finding_row(page: str, finding: Finding, source: Mapping[str, object] | None = None) -> Row:
@@ -68,6 +88,7 @@ def finding_row(page: str, finding: Finding, source: Mapping[str, object] | None
         "confidence": _confidence(finding.confidence),
         "evidence": [{"reason": fact.reason, "excerpt": fact.excerpt} for fact in finding.evidence],
         **(source or {}),
+        "replies": finding.replies,
     }
 
 

@@ -1,35 +1,36 @@
-"""The rows of the JSONL export as CSV that spreadsheets open safely."""
+"""Rows as CSV that spreadsheets open safely."""
 
 import codecs
 import csv
 import io
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from threadrec.export.pages import PageTrees
-from threadrec.export.rows import COLUMNS, rows
+from threadrec.export.rows import Row
 from threadrec.text import storable
 
-HEADER = (*COLUMNS, "title", "namespace", "page_id", "revision_id")
 LONGEST_CELL = 32_767  # in UTF-16 units; Excel spills a longer one into rows of its own
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff\u200b-\u200f]*[=+\-@＝＋－＠]")
 
 
-def csv_chunks(pages: Iterable[PageTrees]) -> Iterator[bytes]:
+def csv_chunks(header: Sequence[str], groups: Iterable[Iterable[Row]]) -> Iterator[bytes]:
+    """The header, and then each group of rows as it comes."""
     # Without the mark, Excel reads UTF-8 in the system's legacy encoding.
-    yield codecs.BOM_UTF8 + _encoded([HEADER])
-    for page in pages:
-        records = (row for tree in page.trees for row in rows(page.page, tree, page.source))
-        yield _encoded([_cell(row.get(name)) for name in HEADER] for row in records)
+    yield codecs.BOM_UTF8 + _encoded([header])
+    for group in groups:
+        yield _encoded(map(row.get, header) for row in group)
 
 
 def _encoded(records: Iterable[Iterable[object]]) -> bytes:
     buffer = io.StringIO()
-    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(records)
+    csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, record) for record in records)
     return buffer.getvalue().encode()
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str):
         return value
     text = storable(f"'{value}" if _FORMULA.match(value) else value)

@@ -19,6 +19,8 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
     It reaches the disk first if it replaces a file, or if it is to be `durable`.
     """
     with named(path, OSError):
+        with suppress(FileNotFoundError):
+            path.stat()  # Fails for a loop of links, which `exists` takes for a free name.
         if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
             with path.open("wb") as stream:
                 yield stream

@@ -1,0 +1,90 @@
+import json
+import re
+
+import pytest
+from support.invented import dump, page, parsed, run, signed, write
+from support.trees import make_tree
+
+from threadrec.export.pages import PageTrees
+from threadrec.export.pseudonyms import Pseudonyms
+
+PSEUDONYMS = Pseudonyms(b"key")
+PAGE = "\n".join(
+    [
+        "== A question for Quillwort ==",
+        signed("Who runs the ferry? {{ping|Marram Oake}}", "Brackenfen", 0),
+        signed(":I do, brackenfen. Write to ada@ferry.example.", "Ada Quillwort", 5),
+        signed("::Thanks, Ada.", "Brackenfen", 9),
+        "",
+    ]
+)
+NAMES = re.compile(r"\bada\b|quillwort|brackenfen|marram|oake", re.IGNORECASE)
+
+
+@pytest.mark.parametrize(
+    ("author", "text", "expected"),
+    [
+        ("Okke", "okke: OKKE, Okke's and @Okke, not Okkes", "<>: <>, <>'s and @<>, not Okkes"),
+        ("Zoë Marchbanks", "Zoe\u0308, Marchbanks or zoë_marchbanks", "<>, <> or <>"),
+        ("fern_gully", "Fern has a fern, fern gully", "<> has a fern, <>"),
+        ("Will", "Will, I will", "<>, I will"),
+        ("The Ferryman", "The boat of the ferryman", "The boat of <>"),
+        ("192.0.2.7", "192.0.2.7 and 192.0.2.70", "<> and 192.0.2.70"),
+        ("张三", "我同意张三的话", "我同意<>的话"),
+        ("7", "7 boats for @7", "7 boats for @<>"),
+        ("a(b)+", "ask a(b)", "ask <>)"),
+    ],
+)
+def test_an_author_is_replaced_in_the_text(author, text, expected):
+    [done] = PSEUDONYMS.apply([PageTrees("p", [make_tree((author, text, None, None))])])
+    [turn] = done.trees[0].thread.turns
+    assert turn.text == expected.replace("<>", turn.author) and turn.author != author
+
+
+@pytest.mark.parametrize(
+    "options", ["jsonl", "csv", "tree", "dot", "graphml", "wikitext", "csv --graph users --per thread"]
+)
+def test_no_format_shows_a_name(tmp_path, options):
+    [file] = write(tmp_path, User_talk_Brackenfen=PAGE)
+    plain, hidden = (
+        run("export", *more, "--format", *options.split(), file).stdout for more in ([], ["--pseudonymise"])
+    )
+    assert NAMES.search(plain) and not NAMES.search(hidden) and "User" in hidden
+
+
+def test_a_corpus_and_the_owner_of_a_user_page(tmp_path):
+    run("export", "--pseudonymise", "--format", "convokit", "-o", tmp_path, "-", stdin=PAGE)
+    assert "ferry" in (corpus := "".join(file.read_text() for file in tmp_path.iterdir()))
+    assert not NAMES.search(corpus)
+    rows = run("export", "--pseudonymise", "-", stdin=dump([page("User talk:Corvid Tam/Old", namespace=3)]))
+    assert re.fullmatch(r"User talk:User\w{12}/Old", parsed(rows.stdout)[0]["title"])
+
+
+def test_the_tree_stays_and_ids_that_would_betray_an_author_go(tmp_path):
+    [file] = write(tmp_path, a=PAGE)
+    plain, hidden = (parsed(run("export", *more, file).stdout) for more in ([], ["--pseudonymise"]))
+    renamed = {old["id"]: new["id"] for old, new in zip(plain, hidden, strict=True)}
+    assert not set(renamed) & set(renamed.values())
+    assert [(renamed.get(row["parent"]), row["confidence"]) for row in plain] == [
+        (row["parent"], row["confidence"]) for row in hidden
+    ]
+    assert hidden[2]["text"] == f"Thanks, {hidden[1]['author']}."
+
+
+def test_names_from_other_threads_and_in_other_columns(tmp_path):
+    rows = ["thread,id,author,text,liked_by", "a,1,Okke,Hello,Dacre", "b,2,Dacre,Ask Okke or u/Linnet,"]
+    (file := tmp_path / "forum.csv").write_text("\n".join(rows))
+    first, second = parsed(run("export", "--pseudonymise", "--keep-columns", file).stdout)
+    assert (first["id"], first["liked_by"]) == ("1", second["author"])
+    assert re.fullmatch(rf"Ask {first['author']} or u/User\w{{12}}", second["text"])
+
+
+def test_the_same_files_give_the_same_pseudonyms_and_other_files_others(tmp_path):
+    one, other = write(tmp_path, a=PAGE, b=PAGE + "\n")
+    rows = run("export", "--pseudonymise", one).stdout
+    run("export", "--pseudonymise", "--shards", tmp_path / "rows", one)
+    assert (tmp_path / "rows" / "00001-000001.jsonl").read_text() == rows
+    assert "kept 1" in run("export", "--pseudonymise", "--shards", tmp_path / "rows", one).stderr
+    assert parsed(rows)[0]["author"] not in run("export", "--pseudonymise", other).stdout
+    recorded = json.loads((tmp_path / "rows" / ".receipts" / "run.json").read_text())
+    assert re.fullmatch(r"Pseudonyms\(\w{12}\)", recorded["options"][0]["pseudonyms"])

@@ -1,0 +1,179 @@
+"""Pseudonyms in place of people's names, wherever an export would show them."""
+
+import hashlib
+import hmac
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from threadrec.discussion import Thread, Turn
+from threadrec.errors import named
+from threadrec.export.pages import PageTrees
+from threadrec.sources.inputs import Source
+
+_KEY_BYTES = 2**20
+_USER_NAMESPACES = (2, 3)
+_EVERYDAY = 0.35
+"""Words less rare than this, such as `will` and `help`, are seldom meant as names."""
+# Chinese and Japanese put no space around a name.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@| at (?=[\w-]+\.(?:com|org|net|edu)\b))[\w-]+(?:\.[\w-]+)+")
+_HANDLE = re.compile(r"(?<!\w)(@|u/)(?!User[0-9a-f]{12})(\w(?:[\w.-]*\w)?)")
+
+_Words = tuple[str, ...]
+
+
+class Pseudonyms:
+    """Gives each name a keyed hash. Without the key, no one can try out a list of likely names."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    @classmethod
+    def keyed_by(cls, sources: Iterable[Source]) -> "Pseudonyms":
+        """Take the key from the inputs' bytes, so that every export of the same files agrees.
+
+        Whoever has those bytes has the names already. A pipe or a URL gives a new key each time.
+        """
+        digest = hashlib.sha256()
+        for source in sources:
+            if source.stream or source.remote:
+                digest.update(os.urandom(32))
+            elif path := source.path:
+                for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+                    if file.is_file():
+                        with named(file), file.open("rb") as stream:
+                            digest.update(stream.read(_KEY_BYTES))
+        return cls(digest.digest())
+
+    def __repr__(self) -> str:
+        """What a shard folder records, which must not give the key away."""
+        return f"Pseudonyms({self.code('')})"
+
+    def code(self, text: str) -> str:
+        return hmac.digest(self._key, text.encode(errors="replace"), "sha256")[:6].hex()
+
+    def of(self, name: str) -> str:
+        return f"User{self.code(name)}"
+
+    def apply(self, pages: Sequence[PageTrees]) -> list[PageTrees]:
+        """The pages with pseudonyms. Whoever writes or is pinged on any of them is sought on all."""
+        names = _Names(self, (name for page in pages for name in _people(page)))
+        return [names.page(page) for page in pages]
+
+
+class _Names:
+    """Finds known names in text, word by word, whatever their case and whatever joins their words."""
+
+    def __init__(self, pseudonyms: Pseudonyms, names: Iterable[str]) -> None:
+        self._pseudonyms = pseudonyms
+        self._spellings: dict[_Words, list[str]] = defaultdict(list)
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        for name in dict.fromkeys(names):
+            # A letter or a short number would be found everywhere.
+            if (words := _words(name)) and len(name) > (4 if name.isdigit() else 1):
+                self._spellings[words].append(name)
+                self._lengths[words[0]].add(len(words))
+
+    def page(self, page: PageTrees) -> PageTrees:
+        return PageTrees(
+            self._text(page.page, {}),
+            [replace(tree, thread=self._thread(tree.thread)) for tree in page.trees],
+            {field: self._value(value, {}) for field, value in page.source.items()},
+        )
+
+    def _thread(self, thread: Thread) -> Thread:
+        parts = {part: name for name in _people_of(thread) for part in _parts(name)}
+        turns = tuple(self._turn(turn, parts) for turn in thread.turns)
+        return replace(
+            thread, id=self._text(thread.id, parts), title=self._text(thread.title, parts), turns=turns
+        )
+
+    def _turn(self, turn: Turn, parts: dict[str, str]) -> Turn:
+        # A talk page's ids are plain hashes of author and time, and a mail's often hold an address.
+        telling = turn.first_line is not None or "@" in turn.id or self._text(turn.id, {}) != turn.id
+        return replace(
+            turn,
+            id=f"t{self._pseudonyms.code(turn.id)}" if telling else turn.id,
+            author=turn.author and self._pseudonyms.of(turn.author),
+            text=self._text(turn.text, parts),
+            pings=tuple(map(self._pseudonyms.of, turn.pings)),
+            quotations=tuple(self._text(quotation, parts) for quotation in turn.quotations),
+            extra=tuple((column, self._value(value, parts)) for column, value in turn.extra),
+        )
+
+    def _value(self, value: object, parts: dict[str, str]) -> object:
+        if isinstance(value, dict):
+            return {self._text(key, parts): self._value(each, parts) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._value(each, parts) for each in value]
+        return self._text(value, parts) if isinstance(value, str) else value
+
+    def _text(self, text: str, parts: dict[str, str]) -> str:
+        """The text without names, addresses or handles. `parts` gives the owners of words such as `Zoë`."""
+        pseudonym = self._pseudonyms.of
+        text = _EMAIL.sub(lambda address: pseudonym(address[0]), unicodedata.normalize("NFC", text))
+        pieces, done = [], 0
+        for start, end, name in self._found(text, parts):
+            pieces += [text[done:start], pseudonym(name)]
+            done = end
+        return _HANDLE.sub(lambda handle: handle[1] + pseudonym(handle[2]), "".join(pieces) + text[done:])
+
+    def _found(self, text: str, parts: dict[str, str]) -> Iterator[tuple[int, int, str]]:
+        """The start and end of each mention, and whose it is. The longest name wins."""
+        matches = list(_WORD.finditer(text))
+        words = tuple(match[0].casefold() for match in matches)
+        end = 0
+        for at, match in enumerate(matches):
+            if (start := match.start()) < end:
+                continue
+            for length in sorted(self._lengths.get(words[at], ()), reverse=True):
+                candidate = words[at : at + length]
+                stop = matches[at + len(candidate) - 1].end()
+                if name := self._owner(candidate, text[start:stop]):
+                    yield start, (end := stop), name
+                    break
+            else:
+                if name := parts.get(match[0]):
+                    yield start, (end := match.end()), name
+
+    def _owner(self, words: _Words, written: str) -> str | None:
+        names = self._spellings.get(words, ())
+        if written in names:
+            return written
+        if "," in written:  # Two names in a list.
+            return None
+        return names[0] if names and (words[1:] or not _is_everyday(words[0])) else None
+
+
+def _people(page: PageTrees) -> Iterator[str]:
+    for tree in page.trees:
+        yield from _people_of(tree.thread)
+    if page.source.get("namespace") in _USER_NAMESPACES:
+        yield page.name.partition(":")[2].partition("/")[0]
+
+
+def _people_of(thread: Thread) -> Iterator[str]:
+    return (name for turn in thread.turns for name in (turn.author, *turn.pings) if name)
+
+
+def _words(name: str) -> _Words:
+    return tuple(word.casefold() for word in _WORD.findall(unicodedata.normalize("NFC", name)))
+
+
+def _parts(name: str) -> list[str]:
+    """The words of a name that may stand for it, capitalised: `Zoë` and `Marchbanks`."""
+    words = re.findall(r"[^\W\d_]{3,}", name.partition("@")[0])
+    return [word[0].upper() + word[1:] for word in words if not _is_everyday(word.casefold())]
+
+
+@lru_cache(maxsize=4096)
+def _is_everyday(word: str) -> bool:
+    from threadrec.scoring.model import load_model  # noqa: PLC0415 - slow to import
+    from threadrec.scoring.vocabulary.tokeniser import hashes  # noqa: PLC0415 - slow to import
+
+    return bool(load_model().lexicon.rarity(hashes([word.encode(errors="replace")]))[0] < _EVERYDAY)
