@@ -27,7 +27,7 @@ def test_the_sample_runs_out_of_the_box(cli):
 
 def test_json_has_every_setting_and_system_and_errors_when_asked():
     plain, full = (json.loads(run("evaluate", "--json", *more, LABELS).stdout) for more in ([], ["--errors"]))
-    assert list(plain) == ["folds", "seed", "trained_on", "missed", "settings", "indentation"]
+    assert list(plain) == ["folds", "seed", "trained_on", "missed", "settings", "indentation", "unanswered"]
     assert list(plain["settings"]) == ["indented", "flat", "time-order", "anonymous"]
     for name, setting in full["settings"].items():
         assert list(setting["systems"]) == [
@@ -96,6 +96,7 @@ def test_the_text_of_errors_cannot_drive_the_terminal(tmp_path):
         (["--plot", "p.gif", "A.wiki"], "must end in .png, .svg or .pdf"),
         (["--plot", "absent/p.png", "A.wiki"], "absent/p.png: no such folder"),
         (["--cv", "2", "--model", "A.wiki", "A.wiki"], "cannot be used with --model"),
+        (["--genre", "mail", "--model", "A.wiki", "A.wiki"], "--genre does not go with --model"),
     ],
 )
 def test_bad_input_exits_2_with_its_cause(tmp_path, monkeypatch, arguments, message):
@@ -105,3 +106,70 @@ def test_bad_input_exits_2_with_its_cause(tmp_path, monkeypatch, arguments, mess
     result = run("evaluate", *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def against(predictions, gold=SAMPLES / "forum.csv", setting="flat"):
+    result = run("evaluate", "--json", "--setting", setting, "--predictions", predictions, gold)
+    return json.loads(result.stdout)["settings"][setting], result.stderr
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv"])
+def test_an_export_of_the_written_trees_scores_as_written(tmp_path, name):
+    run("export", "--tree", "written", "-o", tmp_path / name, SAMPLES / "gold")
+    report, warnings = against(tmp_path / name, LABELS, "indented")
+    assert report["systems"]["predictions"] == report["systems"]["as-written"]
+    assert report["comparison"]["baseline"] != "predictions" and "leave out" not in warnings
+
+
+def test_the_gold_itself_is_perfect_and_is_tested_against_the_model():
+    report, _ = against(SAMPLES / "forum.jsonl")
+    errors = round(12 * (1 - report["systems"]["model"]["acceptable"]["value"]))
+    assert report["systems"]["predictions"]["acceptable"]["value"] == 1
+    assert report["against_predictions"]["mcnemar"] == {
+        "only_first": 0,
+        "only_second": errors,
+        "p_value": min(1, 2 * 0.5**errors),
+    }
+    shown = run("evaluate", "--predictions", SAMPLES / "forum.jsonl", SAMPLES / "forum.csv").stdout
+    assert f"{errors} only for the predictions" in shown
+
+
+@pytest.mark.parametrize(
+    "text", ["id,parent\n102,101\n103,\n104,105\n", "\ufeffID;Parent\r\n102;101.0\r\n103;103\r\n104;107"]
+)
+def test_turns_that_are_left_out_count_as_wrong_with_a_warning(tmp_path, text):
+    (tmp_path / "p.csv").write_bytes(text.encode())
+    report, warnings = against(tmp_path / "p.csv")
+    assert report["systems"]["predictions"]["acceptable"]["value"] == 1 / 12
+    assert "leave out 9 of 12 labelled turns" in warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,guess\n102,101\n", 'p.csv:2: a prediction needs "id" and "parent"'),
+        ("id,parent\n102,7\n", "p.csv:2: the parent '7' is no turn of the thread 'tomatoes'"),
+        ("id,parent\n103,101\n103,102\n", "p.csv:3: turn '103' has another parent at"),
+        ("thread,id,parent\npotatoes,102,101\n", "no prediction is for a labelled turn"),
+        ('id,parent\n102,"101\n103,101\n', "quot"),
+    ],
+)
+def test_predictions_that_do_not_fit_say_why(tmp_path, text, message):
+    (tmp_path / "p.csv").write_text(text)
+    result = run("evaluate", "--predictions", tmp_path / "p.csv", SAMPLES / "forum.csv")
+    assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+
+
+@pytest.mark.parametrize(("sampling", "biased"), [("in-order", False), ("doubtful", True), ("flagged", True)])
+def test_labels_of_chosen_turns_draw_a_warning(tmp_path, sampling, biased):
+    turns = [{"text": "When?"}, {"text": "Now.", "parents": ["1"]}]
+    (tmp_path / "d.jsonl").write_text(json.dumps({"sampling": sampling, "turns": turns}))
+    assert ("biased sample: 1 of 1" in run("evaluate", tmp_path / "d.jsonl").stderr) == biased
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["train", "-o", "m.model"]])
+def test_columns_and_encodings_can_be_named(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    Path("d.csv").write_bytes("id,ответ,text\n1,,Когда?\n2,1,Сейчас.\n3,1,Нет.\n".encode("cp1251"))
+    assert run(*command, "d.csv").exit_code == 2
+    assert run(*command, "--encoding", "cp1251", "--column", "parent=ответ", "d.csv").exit_code == 0

@@ -5,7 +5,7 @@ from dataclasses import astuple
 import pytest
 from support.scripted import ANSWERS, LABELS, PAGES, ScriptedModel, gold_in, signed
 
-from threadrec.discussion import Thread, Turn
+from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.evaluation.baselines import most_similar
 from threadrec.evaluation.plot import figure
 from threadrec.evaluation.report import Shifts
@@ -13,6 +13,8 @@ from threadrec.evaluation.run import evaluate
 from threadrec.evaluation.statistics import McNemar
 from threadrec.evaluation.tables import error_list, tables
 from threadrec.indent.repair import repair
+from threadrec.sources.gold.links import from_parents
+from threadrec.sources.gold.load import Gold
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +143,7 @@ def test_errors_are_listed_with_their_text_surest_first(report):
 def test_the_table_shows_the_figures(report):
     rows = [" ".join(line.split()) for line in tables(report)]
     assert "With indentation: 7 turns, 3 threads, 2 articles" in rows
-    assert any(row.startswith("model 71.4 (66.7-75.0) 57.1 (50.0-66.7) 71.4") for row in rows)
+    assert any(row.startswith("model 71.4 (66.7-75.0) 57.1 (50.0-66.7) 62.5") for row in rows)
     assert "harmed 20.00 (0.00-25.00) 1 of 5 right as written" in rows
 
 
@@ -159,3 +161,25 @@ def test_cosine_reaches_across_a_long_thread_and_needs_no_words():
 
     assert most_similar([thread(["tram", *(f"w{n}" for n in range(600)), "tram"])])[0][-2:] == [599, 0]
     assert most_similar([thread(["", "?", "…"])]) == [[None, 0, 1]]
+
+
+def test_the_shortlist_holds_the_answer_more_often_than_the_choice_is_it(report):
+    # Only "kites fly" answers neither the chosen turn nor the first.
+    assert report.settings["indented"].shortlist.value == 6 / 7
+    assert report.settings["time-order"].shortlist.value == 6 / 7
+
+
+def test_checking_mends_the_most_doubtful_errors_first():
+    def thread(number):
+        turns = (Turn(id="1", text="question"), Turn(id="2", text=str(number)))
+        labelled = LabelledThread(thread=Thread(id="t", turns=turns), group=str(number), parents=((), (0,)))
+        return from_parents(labelled, "file", str(number))
+
+    answers = {str(n): (None if n in (0, 2, 3, 19) else "question", 0.5 + n / 50) for n in range(20)}
+    gold = Gold(threads=tuple(map(thread, reversed(range(20)))))
+    report = evaluate(gold, ScriptedModel(answers=answers), settings=["flat"])
+    found = {percent: share.value for percent, share in report.settings["flat"].after_checking.items()}
+    assert found == {5: 17 / 20, 10: 17 / 20, 20: 19 / 20}
+    lines = [" ".join(line.split()) for line in tables(report)]
+    assert "acceptable" in lines
+    assert 'The same as "acceptable": best, link precision, link recall, link F1, whole trees.' in lines

@@ -95,6 +95,10 @@ class _Scores:
         parent, confidence = self.answers.get(self.texts[turn], (None, 1.0))
         return [(self.texts.index(parent) if parent in self.texts[:turn] else None, confidence)]
 
+    def candidates(self, turn):
+        """The answer, and the first turn."""
+        return [*self.best(turn), *([(0, 0.0)] if turn and self.best(turn)[0][0] != 0 else [])]
+
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
 

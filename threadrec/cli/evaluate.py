@@ -7,8 +7,10 @@ import click
 
 from threadrec.cli import options, terminal
 from threadrec.discussion import Genre
-from threadrec.errors import ThreadrecError
+from threadrec.errors import named
+from threadrec.evaluation.cautions import cautions
 from threadrec.evaluation.cross_validation import CrossValidation
+from threadrec.evaluation.outside import matched_parents, read_predictions
 from threadrec.evaluation.plot import picture, picture_format
 from threadrec.evaluation.report import Report
 from threadrec.evaluation.run import evaluate, threads_by_setting
@@ -20,10 +22,8 @@ from threadrec.scoring.model import BuiltInModels, load_model
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.gold.load import gold_of
 from threadrec.sources.inputs import find_sources
-from threadrec.text import count, printable
+from threadrec.text import printable
 from threadrec.training.trainer import train
-
-_ARTICLES_FOR_INTERVALS = 20
 
 
 @click.command("evaluate")
@@ -44,6 +44,12 @@ _ARTICLES_FOR_INTERVALS = 20
     type=click.Choice(list(SETTINGS)),
     help="What the model may see. Repeat it for several.  [default: all that apply]",
 )
+@click.option(
+    "--predictions",
+    metavar="FILE",
+    type=click.Path(dir_okay=False),
+    help="Score another system too. Its CSV or JSONL has rows of thread, id and parent.",
+)
 @options.min_confidence
 @click.option("--include-closed", is_flag=True, help="Count flags and repairs in closed discussions too.")
 @click.option("--errors", is_flag=True, help="List every error, with its text.")
@@ -62,6 +68,7 @@ def command(
     model: Path | None,
     folds: int | None,
     settings: tuple[str, ...],
+    predictions: str | None,
     min_confidence: float | None,
     include_closed: bool,
     errors: bool,
@@ -72,13 +79,14 @@ def command(
 ) -> None:
     """Measure a model against gold reply links, beside five baselines.
 
-    GOLD is a labels file over wikitext, a discussion with parents (JSONL or CSV), or wikitext whose
+    GOLD is a labels file over wikitext, discussions that carry reply links, or wikitext whose
     indentation you trust.
 
     \b
     Examples:
       threadrec evaluate samples/gold/labels.jsonl
       threadrec evaluate --setting flat --errors samples/forum.csv
+      threadrec evaluate --predictions theirs.csv samples/forum.csv
       threadrec evaluate --cv 5 --json --plot curves.png labels.jsonl
     """
     if folds and model:
@@ -86,10 +94,9 @@ def command(
     options.refuse_together(("--genre", "--model --cv"))
     kind = picture_format(plot) if plot else ""
     gold = gold_of(find_sources(paths, reading.wiki), reading)
-    if not gold.threads:
-        cause = "the reader found none of the labelled turns" if gold.missed else "no turn has a gold parent"
-        raise ThreadrecError(f"{', '.join(paths)}: nothing to score; {cause} (see docs/reference.md)")
-    total = sum(map(len, threads_by_setting(gold, settings).values()))
+    with named(", ".join(paths)):
+        total = sum(map(len, threads_by_setting(gold, settings).values()))
+    outside = None if predictions is None else matched_parents(gold.threads, read_predictions(predictions))
     with terminal.progress("scoring", total, "thread") as advance:
         report = evaluate(
             gold,
@@ -98,29 +105,17 @@ def command(
             min_confidence=min_confidence,
             include_closed=include_closed,
             seed=seed,
+            outside=outside,
             advance=advance,
         )
-    _warn(report)
+    for caution in cautions(gold, report):
+        terminal.warn(caution)
     _print(report, as_json, errors)
     if plot:
         write_atomically(plot, picture(report, kind))
 
 
-def _warn(report: Report) -> None:
-    articles = max(setting.articles for setting in report.settings.values())
-    if seen := report.trained_on:
-        terminal.warn(
-            f"the model was trained on {len(seen):,} of {count(articles, 'article')} here, such as "
-            f"{seen[0]!r}, so its figures are too good; use --cv or other articles"
-        )
-    if articles == 1:
-        terminal.warn("one article gives no intervals")
-    elif articles < _ARTICLES_FOR_INTERVALS:
-        terminal.warn(f"with only {articles} articles the intervals are rough, and likely too narrow")
-
-
 def _print(report: Report, as_json: bool, errors: bool) -> None:
-
     if as_json:
         record = asdict(report)
         if not errors:

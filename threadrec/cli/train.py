@@ -7,6 +7,7 @@ import click
 from threadrec.cli import options, terminal
 from threadrec.errors import named
 from threadrec.scoring.model_file import check_destination
+from threadrec.sources.formats import ReadOptions
 from threadrec.text import count, printable
 from threadrec.training.data import read_training_data
 from threadrec.training.trainer import STAGES, train
@@ -23,10 +24,11 @@ from threadrec.training.trainer import STAGES, train
     help="The model file to write.",
 )
 @options.seed
-def command(data: tuple[str, ...], out: Path, seed: int) -> None:
+@options.reading
+def command(data: tuple[str, ...], out: Path, seed: int, reading: ReadOptions) -> None:
     """Build a model from labelled discussions, talk pages, or both.
 
-    DATA are labels over wikitext, discussions with parents (JSONL or CSV), and wikitext pages or folders of
+    DATA are labels over wikitext, discussions that carry reply links, and wikitext pages or folders of
     them. Pages need no labels: beside labelled data they make the model better, and on their own they train
     the lexical-pair classifier. Use the model with --model.
 
@@ -37,9 +39,7 @@ def command(data: tuple[str, ...], out: Path, seed: int) -> None:
       threadrec train --out pairs.model pages/
     """
     check_destination(out)
-
-    threads = read_training_data(data)
-
+    threads = read_training_data(data, reading)
     name = f"{data[0]} and the other data" if data[1:] else data[0]
     with named(name), terminal.progress("training", STAGES, "stage") as advance:
         model = train(threads, seed, advance=advance)

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from threadrec.discussion import Thread
 from threadrec.evaluation import statistics
 from threadrec.evaluation.baselines import Parents
-from threadrec.evaluation.predictions import MODEL, SYSTEMS, Prediction, all_systems
+from threadrec.evaluation.predictions import MODEL, OUTSIDE, SYSTEMS, Prediction, all_systems
 from threadrec.evaluation.report import Accuracy, Comparison, Mistake, Quoted, SettingReport
 from threadrec.sources.gold.links import GoldThread, Missed
 
+CHECKED_PERCENTS = (5, 10, 20)
 _WRONG = -1
 
 
@@ -22,6 +23,7 @@ def score_setting(
     setting: str,
     predictions: Sequence[Prediction],
     seed: int,
+    outside: list[Parents] | None,
 ) -> SettingReport:
     """Score every system in one setting. Arrays have an entry for each link, then each missed comment."""
     links = [link for thread in gold for link in thread.links]
@@ -35,6 +37,9 @@ def score_setting(
     wanted = np.array([len(link.parents) for link in links] + [each.parents for each in missed])
 
     systems = all_systems([thread.labelled.thread for thread in gold], setting, predictions)
+    baselines = [system for system in systems if system != MODEL]
+    if outside is not None:
+        systems[OUTSIDE] = outside
     right: dict[str, NDArray[np.bool_]] = {}
     ratios: dict[tuple[str, str], tuple[ArrayLike, ArrayLike]] = {}
     for system, parents in systems.items():
@@ -47,19 +52,22 @@ def score_setting(
         ratios[system, "link_recall"] = (hits, wanted)
         ratios[system, "link_f1"] = (2 * hits, predicted + wanted)
         ratios[system, "whole_trees"] = (starts_tree & ~spoiled[tree_of], starts_tree)
-    rival = max(
-        (system for system in systems if system != MODEL), key=lambda system: int(right[system].sum())
-    )
-    ratios[MODEL, "gain"] = (right[MODEL].astype(int) - right[rival], 1)
+        ratios[system, "loss"] = (right[MODEL].astype(int) - hits, 1)
+
+    confidences, shortlisted = map(np.array, zip(*_at_exits(gold, predictions), strict=True))
+    ratios[MODEL, "shortlist"] = (np.pad(shortlisted, (0, len(missed))), 1)
+    doubtful_first = np.argsort(confidences, kind="stable")
+    for percent in CHECKED_PERCENTS:
+        checked = doubtful_first[: len(links) * percent // 100]
+        corrected = right[MODEL].copy()
+        corrected[checked] = [any(links[link].parents) for link in checked]  # Unless the reader missed them.
+        ratios[MODEL, f"checked {percent}"] = (corrected, 1)
     estimates = statistics.bootstrap(ratios, groups, seed)
 
-    confidences = np.array(
-        [
-            prediction.confidences[link.exit(prediction.parents)]
-            for thread, prediction in zip(gold, predictions, strict=True)
-            for link in thread.links
-        ]
-    )
+    def against(rival: str) -> Comparison:
+        test = statistics.mcnemar(right[MODEL], right[rival])
+        return Comparison(baseline=rival, gain=estimates[rival, "loss"], mcnemar=test)
+
     return SettingReport(
         articles=len(set(groups)),
         threads=len(tree_starts),
@@ -69,15 +77,23 @@ def score_setting(
             system: Accuracy(**{field.name: estimates[system, field.name] for field in fields(Accuracy)})
             for system in systems
         },
-        comparison=Comparison(
-            baseline=rival,
-            gain=estimates[MODEL, "gain"],
-            mcnemar=statistics.mcnemar(right[MODEL], right[rival]),
-        ),
+        comparison=against(max(baselines, key=lambda system: int(right[system].sum()))),
         calibration=statistics.calibration(confidences, right[MODEL][predicted]),
         curve=statistics.precision_against_recall(confidences, right[MODEL][predicted], len(groups)),
         errors=tuple(_mistakes(gold, predictions)),
+        shortlist=estimates[MODEL, "shortlist"],
+        after_checking={percent: estimates[MODEL, f"checked {percent}"] for percent in CHECKED_PERCENTS},
+        against_predictions=None if outside is None else against(OUTSIDE),
     )
+
+
+def _at_exits(gold: Sequence[GoldThread], predictions: Sequence[Prediction]) -> Iterator[tuple[float, bool]]:
+    """For each link the model's confidence, and whether its shortlist holds an acceptable parent."""
+    for thread, prediction in zip(gold, predictions, strict=True):
+        for link in thread.links:
+            turn = link.exit(prediction.parents)
+            held = any(parent in prediction.shortlists[turn] for turns in link.parents for parent in turns)
+            yield prediction.confidences[turn], held
 
 
 def _ranks(gold: Sequence[GoldThread], trees: Sequence[Parents]) -> Iterator[int]:

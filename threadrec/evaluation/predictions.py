@@ -13,6 +13,7 @@ from threadrec.tree import link_all
 
 MODEL = "model"
 AS_WRITTEN = "as-written"
+OUTSIDE = "predictions"
 SYSTEMS = (MODEL, AS_WRITTEN, "previous-turn", "first-turn", "cosine", "lexical-pairs")
 
 
@@ -22,6 +23,7 @@ class Prediction:
 
     parents: Parents
     confidences: list[float]
+    shortlists: list[list[int | None]]
     lexical_parents: Parents
     repair: Forecast | None
     """Only with indentation."""
@@ -45,9 +47,13 @@ def predict(
         for shown, scored, tree, lexical_tree in zip(batch, scores, trees, lexical_trees, strict=True):
             yield Prediction(
                 parents=shown.restore(tree.parents),
-                confidences=[
-                    confidence for _, confidence in sorted(zip(shown.order, tree.confidences, strict=True))
-                ],
+                confidences=shown.reordered(tree.confidences),
+                shortlists=shown.reordered(
+                    [
+                        [shown.original(parent) for parent, _ in scored.candidates(turn)]
+                        for turn in range(len(shown.order))
+                    ]
+                ),
                 lexical_parents=shown.restore(lexical_tree.parents),
                 repair=forecast(shown.thread, scored, ranker, min_confidence, include_closed)
                 if shown.thread.indented

@@ -18,7 +18,7 @@ class Accuracy:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
-    """The model, first, against the baseline with the most acceptable parents."""
+    """The model, first, against another system."""
 
     baseline: str
     gain: Estimate
@@ -54,9 +54,15 @@ class SettingReport:
     turns: int
     systems: dict[str, Accuracy | None]
     comparison: Comparison
+    """Against the baseline with the most acceptable parents."""
     calibration: Calibration
     curve: tuple[Point, ...]
     errors: tuple[Mistake, ...]
+    shortlist: Estimate
+    """The share of turns that have an acceptable parent among the model's candidates."""
+    after_checking: dict[int, Estimate]
+    """The share acceptable once a person has corrected so many percent of turns, the most doubtful first."""
+    against_predictions: Comparison | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,3 +100,5 @@ class Report:
     missed: tuple[Missed, ...]
     settings: dict[str, SettingReport]
     indentation: IndentationReport | None
+    unanswered: int | None = None
+    """How many labelled turns another system's predictions leave out."""

@@ -1,11 +1,13 @@
 """Score a model, or models trained fold by fold, against gold."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from threadrec.errors import ThreadrecError
 from threadrec.evaluation.accuracy import score_setting
+from threadrec.evaluation.baselines import Parents
 from threadrec.evaluation.cross_validation import CrossValidation
 from threadrec.evaluation.indentation import score_indentation
+from threadrec.evaluation.outside import UNANSWERED
 from threadrec.evaluation.predictions import Prediction, predict
 from threadrec.evaluation.report import Report
 from threadrec.evaluation.settings import INDENTED, SETTINGS
@@ -15,6 +17,11 @@ from threadrec.sources.gold.load import Gold
 
 def threads_by_setting(gold: Gold, settings: Collection[str] = ()) -> dict[str, list[int]]:
     """The indexes of the threads that each setting scores; by default for every setting that applies."""
+    if unknown := set(settings) - set(SETTINGS):
+        raise ThreadrecError(f"no setting is called {min(unknown)!r}; the settings are {', '.join(SETTINGS)}")
+    if not gold.threads:
+        cause = "the reader found none of the labelled turns" if gold.missed else "no turn has a gold parent"
+        raise ThreadrecError(f"nothing to score; {cause} (see docs/reference.md)")
     everything = list(range(len(gold.threads)))
     indented = [index for index in everything if gold.threads[index].labelled.thread.indented]
     if INDENTED in settings and not indented:
@@ -37,10 +44,15 @@ def evaluate(
     min_confidence: float | None = None,
     include_closed: bool = False,
     seed: int = 0,
+    outside: Sequence[Parents] | None = None,
     advance: Callable[[int], object] = lambda threads: None,
 ) -> Report:
-    """Score the model against the gold. `advance` is told how many threads were scored."""
+    """Score the model against the gold, beside an `outside` system's parents for each of its threads.
+
+    `advance` is told how many threads were scored.
+    """
     chosen = threads_by_setting(gold, settings)
+    unanswered = None if outside is None else _unanswered(gold, outside)
     models: Iterable[tuple[Model | BuiltInModels, Iterable[int]]]
     if isinstance(model, CrossValidation):
         folds, models = model.folds, model.models(gold.labelled, seed)
@@ -69,7 +81,8 @@ def evaluate(
     indentation = None
     for setting, indexes in chosen.items():
         used, in_order = [gold.threads[i] for i in indexes], [found[setting][i] for i in indexes]
-        reports[setting] = score_setting(used, gold.missed, setting, in_order, seed)
+        theirs = None if outside is None else [outside[i] for i in indexes]
+        reports[setting] = score_setting(used, gold.missed, setting, in_order, seed, theirs)
         if setting == INDENTED:
             indentation = score_indentation(used, in_order, include_closed, seed)
     return Report(
@@ -79,4 +92,20 @@ def evaluate(
         missed=gold.missed,
         settings=reports,
         indentation=indentation,
+        unanswered=unanswered,
     )
+
+
+def _unanswered(gold: Gold, outside: Sequence[Parents]) -> int:
+    left_out = [
+        parents[link.exit(parents)] == UNANSWERED
+        for thread, parents in zip(gold.threads, outside, strict=True)
+        for link in thread.links
+    ]
+    if all(left_out):
+        first = gold.threads[0].labelled.thread
+        raise ThreadrecError(
+            "no prediction is for a labelled turn; name turns as `export` does, "
+            f"such as the thread {first.id!r} and the id {first.turns[-1].id!r}"
+        )
+    return sum(left_out)

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from threadrec.discussion import Thread, anonymous, flattened, time_order, with_turns
+
+_T = TypeVar("_T")
 
 INDENTED = "indented"
 SETTINGS = {
@@ -24,10 +27,14 @@ class Shown:
 
     def restore(self, parents: Sequence[int | None]) -> list[int | None]:
         """Parents found for the thread as shown, in terms of the original."""
-        restored: list[int | None] = [None] * len(self.order)
-        for original, parent in zip(self.order, parents, strict=True):
-            restored[original] = None if parent is None else self.order[parent]
-        return restored
+        return self.reordered([self.original(parent) for parent in parents])
+
+    def original(self, turn: int | None) -> int | None:
+        return None if turn is None else self.order[turn]
+
+    def reordered(self, values: Sequence[_T]) -> list[_T]:
+        """A value for each turn as shown, in the original's order."""
+        return [values[turn] for turn in sorted(range(len(self.order)), key=self.order.__getitem__)]
 
 
 def show(thread: Thread, setting: str) -> Shown:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from threadrec.evaluation.predictions import AS_WRITTEN, MODEL
-from threadrec.evaluation.report import Accuracy, IndentationReport, Quoted, Report, SettingReport
+from threadrec.evaluation.predictions import AS_WRITTEN, MODEL, OUTSIDE
+from threadrec.evaluation.report import Accuracy, Comparison, IndentationReport, Quoted, Report, SettingReport
 from threadrec.evaluation.settings import INDENTED, SETTINGS
 from threadrec.evaluation.statistics import Calibration, Estimate
 from threadrec.text import count, one_line, shortened, table
@@ -17,6 +17,8 @@ def tables(report: Report) -> Iterator[str]:
     yield "Figures are percentages, with 95% intervals by bootstrap over articles."
     if any(name != INDENTED and each.systems[AS_WRITTEN] for name, each in report.settings.items()):
         yield 'In the flattened settings, only "as written" sees the indentation.'
+    if report.unanswered is not None and len(report.settings) > 1:
+        yield f"The {OUTSIDE} are the same in every setting, whatever their system saw."
     if report.folds:
         yield f"Each of {report.folds} folds of articles is scored by a model trained on the others."
     if report.missed:
@@ -32,19 +34,39 @@ def tables(report: Report) -> Iterator[str]:
 def _setting(title: str, report: SettingReport) -> Iterator[str]:
     sizes = {"turn": report.turns, "thread": report.threads, "article": report.articles}
     yield f"{title}: " + ", ".join(count(size, noun) for noun, size in sizes.items())
-    rows = [["", *_HEADINGS]]
-    for system, accuracy in report.systems.items():
-        cells = [_share(getattr(accuracy, field.name)) if accuracy else "n/a" for field in fields(Accuracy)]
-        rows.append([system.replace("-", " "), *cells])
-    yield from _aligned(rows)
-    comparison, test = report.comparison, report.comparison.mcnemar
+    yield from _accuracies(report.systems)
+    rival = report.comparison.baseline.replace("-", " ")
+    yield from _comparison(f"the best baseline, {rival}", "baseline", report.comparison)
+    if report.against_predictions:
+        yield from _comparison(f"the {OUTSIDE}", OUTSIDE, report.against_predictions)
+    yield f"  Expected calibration error: {_calibration(report.calibration)}."
+    yield f"  The shortlist holds an acceptable parent: {_share(report.shortlist)}."
+    checks = (f"{percent}%: {_share(share)}" for percent, share in report.after_checking.items())
+    yield f"  After checking the most doubtful {'; '.join(checks)}."
+
+
+def _accuracies(systems: dict[str, Accuracy | None]) -> Iterator[str]:
+    """The table of systems, without any column that only repeats an earlier one."""
+    columns: dict[tuple[str, ...], list[str]] = {}
+    for heading, field in zip(_HEADINGS, fields(Accuracy), strict=True):
+        cells = (_share(getattr(each, field.name)) if each else "n/a" for each in systems.values())
+        columns.setdefault(tuple(cells), []).append(heading)
+    names = ["", *(system.replace("-", " ") for system in systems)]
+    kept = [[headings[0], *cells] for cells, headings in columns.items()]
+    yield from _aligned(list(zip(names, *kept, strict=True)))
+    for heading, *repeats in columns.values():
+        if repeats:
+            yield f'  The same as "{heading}": {", ".join(repeats)}.'
+
+
+def _comparison(title: str, rival: str, comparison: Comparison) -> Iterator[str]:
+    test = comparison.mcnemar
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    yield f"  Against the best baseline, {comparison.baseline.replace('-', ' ')}: {_gain(comparison.gain)}."
+    yield f"  Against {title}: {_gain(comparison.gain)}."
     yield (
         f"  McNemar's test: {test.only_first:,} right only for the {MODEL}, "
-        f"{test.only_second:,} only for the baseline, {p_value}."
+        f"{test.only_second:,} only for the {rival}, {p_value}."
     )
-    yield f"  Expected calibration error: {_calibration(report.calibration)}."
 
 
 def _indentation(report: IndentationReport) -> Iterator[str]:

@@ -1,0 +1,97 @@
+"""The parents that another system gave, matched to the gold's turns."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation.baselines import Parents
+from threadrec.io.reading import open_binary, read_text
+from threadrec.sources import records
+from threadrec.sources.gold.links import GoldThread
+from threadrec.text import shown
+
+UNANSWERED = -1
+"""In place of a parent, for a turn that the system left out. It is never right."""
+_LATER = -2
+"""Nor is a later turn, which a system that sorts by time may name."""
+
+PlacedRow = tuple[str, Mapping[str, Any]]
+_Key = tuple[str | None, str | None, str | None]
+
+
+def read_predictions(path: str) -> Iterator[PlacedRow]:
+    """Each row of a CSV or JSONL file, or each turn of discussion JSONL, with its place for messages."""
+    with open_binary(path) as stream:
+        text = read_text(stream, path)
+    if not text.lstrip().startswith(("{", "[")):
+        yield from _table_rows(text, path)
+        return
+    for line, record in records.json_objects(text, path):
+        place = f"{path}:{line}"
+        if "turns" not in record:
+            yield place, record
+        for number, turn in enumerate(records.objects(record, "turns", place), 1):
+            listed: list[Any] = records.field(turn, "parents", list, place, [])
+            if listed or "parent" in turn:
+                row = {"thread": record.get("id"), "id": turn.get("id", number)}
+                yield place, row | {"parent": listed[0] if listed else turn["parent"]}
+
+
+def _table_rows(text: str, path: str) -> Iterator[PlacedRow]:
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    try:
+        for row in reader:
+            yield f"{path}:{reader.line_num}", row
+    except csv.Error as error:
+        raise ThreadrecError(f"{path}:{reader.line_num + 1}: not valid CSV: {error}") from None
+
+
+def matched_parents(gold: Sequence[GoldThread], rows: Iterable[PlacedRow]) -> list[Parents]:
+    """The system's parents for each thread. A row needs a thread and a page only where ids repeat."""
+    pages = {_file_name(thread.source) for thread in gold}
+    answers: dict[_Key, list[tuple[str, str | None]]] = {}
+    for place, given in rows:
+        row = {str(heading).strip().lower(): value for heading, value in given.items()}
+        if not {"id", "parent"} <= row.keys():
+            raise ThreadrecError(f'{place}: a prediction needs "id" and "parent", and may have "thread"')
+        page, thread, id_, parent = (
+            records.name(row, key, place) for key in ("page", "thread", "id", "parent")
+        )
+        page = page and _file_name(page)
+        # Chat corpora link a turn that answers no one to itself.
+        answer = place, None if parent == id_ else parent
+        answers.setdefault((page if page in pages else None, thread, id_), []).append(answer)
+    return [list(_parents(thread, answers)) for thread in gold]
+
+
+def _parents(gold: GoldThread, answers: dict[_Key, list[tuple[str, str | None]]]) -> Iterator[int | None]:
+    page, thread = _file_name(gold.source), gold.labelled.thread
+    indexes = {turn.id: index for index, turn in enumerate(thread.turns)}
+    for index, turn in enumerate(thread.turns):
+        keys = ((file, name, turn.id) for name in (thread.id, None) for file in (page, None))
+        if not (found := next(filter(None, map(answers.get, keys)), None)):
+            yield UNANSWERED
+            continue
+        place, parent = found[0]
+        if second := next((where for where, other in found if other != parent), None):
+            raise ThreadrecError(
+                f"{second}: turn {shown(turn.id)} has another parent at {place}; "
+                'give each turn one, and its "thread" and "page" where ids repeat'
+            )
+        if parent is not None and parent not in indexes:
+            parent = parent.removesuffix(".0")  # pandas writes a column of numbers with blanks so.
+        if parent is not None and parent not in indexes:
+            raise ThreadrecError(
+                f"{place}: the parent {shown(parent)} is no turn of the thread {shown(thread.id)}; "
+                "leave it blank for none"
+            )
+        yield None if parent is None else indexes[parent] if indexes[parent] < index else _LATER
+
+
+def _file_name(page: str) -> str:
+    """Without its folders, which depend on where each command was run."""
+    return PureWindowsPath(page).name
