@@ -124,3 +124,15 @@ def test_a_damaged_catalogue_is_named(talk):
 )
 def test_archives_belong_to_their_article(title, article):
     assert article_in_title(title, ("archive",)) == article
+
+
+def test_flat_discussions_are_paired_by_their_parents(tmp_path):
+    rows = ["thread,id,parent,text"]
+    for n in range(15):
+        rows += [f"t{n},1,,Why {n}?", f"t{n},2,1,Thanks for {n}.", f"t{n},3,1,Also {n}.", f"t{n},4,?,Hm {n}."]
+    (tmp_path / "forum.csv").write_text("\n".join(rows))
+    (tmp_path / "bare.csv").write_text("author,text\nAda,Why?\nBo,Because.\n")
+    result = study(tmp_path / "forum.csv", tmp_path / "bare.csv")
+    assert "Studied: 30 pairs (15 adjacent) from 15 discussions of 15 articles" in result.stdout
+    assert re.search(r"^Unigram pairs +1\.000 ", result.stdout, re.MULTILINE)
+    assert result.exit_code == 2 and "bare.csv: no turn has a parent" in result.stderr

@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score, mutual_info_score
 from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.study import corpus, extras
 from threadrec.study.classifiers import LexicalPairs, Texts, Unpaired, cosines
-from threadrec.study.ngrams import Ngrams
 from threadrec.study.rows import COSINE, OURS, UNIGRAM_PAIRS
 from threadrec.study.validation import article_folds, cross_validate, is_right, random_folds, score
+from threadrec.training.ngrams import Ngrams
 
 
 def example(earlier="a", later="b", adjacent=True, article="Tram", thread="t"):

@@ -1,48 +1,93 @@
-"""Reading threads and reconstructing their trees from Python."""
+"""Scoring threads and reconstructing their trees from Python."""
 
-from collections.abc import Iterable
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Literal
 
-from threadrec.api.checks import language_of, model_or_built_in, require_type
-from threadrec.discussion import ReplyTree, Thread
+from threadrec.api.checks import checked_threads, model_or_built_in
+from threadrec.api.custom import ScoreFunction, rescored
+from threadrec.api.loading import read
+from threadrec.discussion import Genre, ReplyTree, Thread, flattened, in_batches
+from threadrec.errors import ThreadrecError
+from threadrec.export.pages import without_gold
 from threadrec.scoring.model import Model
+from threadrec.scoring.protocol import Scorer, Scores
 from threadrec.tree import link_all
-from threadrec.wikitext.detection import check_readable
-from threadrec.wikitext.reader import read_threads
 
 
-def read(text: str, *, lang: str | None = None, section: str | None = None) -> list[Thread]:
-    """The threads of a talk page, one for each section or subsection that has turns.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ThreadScores:
+    """How likely each candidate parent of each turn is."""
 
-    `lang` is a code such as `de`; by default it is detected. `section` is a heading or its anchor.
-    """
-    language = language_of(text, lang)
-    threads = read_threads(text, language, section)
-    check_readable(text, language, threads, section)
-    return threads
+    thread: Thread
+    candidates: tuple[Mapping[int | None, float], ...]
+    """For each turn, its shortlist of parents with their probabilities, best first."""
+
+
+def score(
+    source: str | Thread | Iterable[Thread],
+    *,
+    model: Model | None = None,
+    genre: Genre | None = None,
+    flat: bool = False,
+    scorer: Literal["ranker", "lexical-pairs"] = "ranker",
+) -> list[ThreadScores]:
+    """Every candidate parent's probability, given wikitext or threads."""
+    chosen = model_or_built_in(model, genre).scorer(flat=flat, kind=scorer)
+    return [
+        ThreadScores(
+            thread=tree.thread,
+            candidates=tuple(dict(scores.candidates(turn)) for turn in range(len(tree.parents))),
+        )
+        for tree, scores in _linked(_threads(source), chosen)
+    ]
 
 
 def reconstruct(
     source: str | Thread | Iterable[Thread],
     *,
     model: Model | None = None,
+    genre: Genre | None = None,
     flat: bool = False,
-    scorer: Literal["ranker", "lexical-pairs"] = "ranker",
+    scorer: Literal["ranker", "lexical-pairs"] | ScoreFunction = "ranker",
+    only_below: float | None = None,
 ) -> list[ReplyTree]:
-    """The likeliest reply tree of each thread, given wikitext or threads. `flat` ignores indentation."""
-    threads = read(source) if isinstance(source, str) else _checked(source)
-    return link_all(threads, model_or_built_in(model).scorer(flat=flat, kind=scorer).score(threads))
+    """The likeliest reply tree of each thread, given wikitext or threads. `flat` ignores indentation.
+
+    `scorer` may be a function `f(thread, turn, parent)` that gives a log score; it gets indexes, and None for
+    no parent. It is asked about every earlier turn. With `only_below` it is asked only about the turns whose
+    confidence is below that, and only about the model's shortlist for them.
+    """
+    threads = _threads(source)
+    if only_below is not None and not (callable(scorer) and 0 <= only_below <= 1):
+        raise ThreadrecError("only_below is a confidence from 0 to 1, and needs a function as the scorer")
+    models = model_or_built_in(model, genre)
+    if not callable(scorer):
+        return [tree for tree, _ in _linked(threads, models.scorer(flat=flat, kind=scorer))]
+
+    def visible(thread: Thread) -> Thread:
+        return flattened(without_gold(thread)) if flat else without_gold(thread)
+
+    trees = []
+    if only_below is None:
+        for thread in threads:
+            turns = range(len(thread.turns))
+            blank = ReplyTree(thread=thread, parents=(None,) * len(turns), confidences=(1.0,) * len(turns))
+            everything = ((turn, [*reversed(range(turn)), None]) for turn in turns)
+            trees.append(rescored(blank, scorer, visible(thread), everything))
+        return trees
+    for tree, scores in _linked(threads, models.scorer(flat=flat)):
+        doubtful = (turn for turn, confidence in enumerate(tree.confidences) if confidence < only_below)
+        shortlists = ((turn, [parent for parent, _ in scores.candidates(turn)]) for turn in doubtful)
+        trees.append(rescored(tree, scorer, visible(tree.thread), shortlists))
+    return trees
 
 
-def _checked(source: Thread | Iterable[Thread]) -> list[Thread]:
-    """The threads, with their types checked: those built from a table often hold NaN or numbers."""
-    threads = list(source) if isinstance(source, Iterable) else [source]
-    for thread in threads:
-        require_type(thread, Thread, "the source must be a page's text or Threads")
-        for turn in thread.turns:
-            place = f"thread {thread.id!r}, turn {turn.id!r}"
-            require_type(turn.text, str, f"{place}: text must be a str")
-            require_type(turn.author, str | None, f"{place}: author must be a str or None")
-            require_type(turn.timestamp, datetime | None, f"{place}: timestamp must be a datetime or None")
-    return threads
+def _threads(source: str | Thread | Iterable[Thread]) -> list[Thread]:
+    return read(source) if isinstance(source, str) else checked_threads(source, "a page's text")
+
+
+def _linked(threads: Iterable[Thread], scorer: Scorer) -> Iterator[tuple[ReplyTree, Scores]]:
+    for batch in in_batches(threads, lambda thread: thread):
+        scores = scorer.score(batch)
+        yield from zip(link_all(batch, scores), scores, strict=True)

@@ -41,10 +41,11 @@ def command(
     seed: int,
     reading: ReadOptions,
 ) -> None:
-    """Repeat "Adjacency Pair Recognition in Wikipedia Discussions using Lexical Pairs" on talk pages.
+    """Repeat "Adjacency Pair Recognition in Wikipedia Discussions using Lexical Pairs" on your data.
 
-    Classifiers guess from two turns' text whether the second answers the first, and indentation says whether
-    they are right. PAGES are files, folders, URLs or XML dumps that cover at least five articles.
+    Classifiers guess from two turns' text whether the second answers the first, and indentation or reply
+    links say whether they are right. PAGES are talk pages, dumps or flat discussions that cover at least five
+    articles or threads.
 
     \b
     Examples:
@@ -52,13 +53,14 @@ def command(
       threadrec study --sample paper --labels labels.jsonl talk/
       threadrec study --json export.xml.gz > study.json
     """
-
     extraction = read_extraction(labels, reading) if labels else None
     sources = find_sources(paths, reading.wiki)
     with terminal.progress("reading", sum(source.size for source in sources) or None, "B") as advance:
         read = read_pairs(sources, reading, advance)
     for error in read.errors:
         terminal.error(error)
+    for notice in read.notices:
+        terminal.warn(notice)
     if read.foreign_pages:
         terminal.warn(f"{count(read.foreign_pages, 'page')} not in English, the language of the word lists")
     examples = corpus.distinct(read.pairs)

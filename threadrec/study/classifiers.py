@@ -1,6 +1,5 @@
 """The classifiers of the paper's table. Whatever one learns, it learns from the training rows alone."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,15 +7,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
-from sklearn.svm import LinearSVC
 
-from threadrec.scoring.pairs.selection import Pairs, frequent_pairs, ngram_matrix
+from threadrec.scoring.pairs.selection import Pairs, ngram_matrix
 from threadrec.study.corpus import TextPair
-from threadrec.study.ngrams import Ngrams, Sentence, sentences
-
-FEATURES = 5000
+from threadrec.training.estimator import FEATURES, commonest_pairs, fit_svm, held_pairs, unit_rows
+from threadrec.training.ngrams import Ngrams, Sentence, sentences
 
 NgramsOf = Callable[[Sequence[Sentence]], list[str]]
 Rows = NDArray[np.intp]
@@ -102,12 +97,8 @@ class LexicalPairs:
 
     def features(self, sides: Sides, train: Rows) -> tuple[Pairs, sparse.csr_array]:
         """The pairs most frequent in the training rows, and which of all the examples hold them."""
-        earlier, later = sides.earlier[train], sides.later[train]
-        if self.symmetric:
-            earlier, later = stacked(earlier, later), stacked(later, earlier)
-        pairs = frequent_pairs(earlier, later, self.count)
-        held = pairs.features(sides.earlier, sides.later)
-        return pairs, held.maximum(pairs.features(sides.later, sides.earlier)) if self.symmetric else held
+        pairs = commonest_pairs(sides.earlier[train], sides.later[train], self.count, self.symmetric)
+        return pairs, held_pairs(pairs, sides.earlier, sides.later, self.symmetric)
 
     def prepare(self, texts: Texts) -> Predict:
         sides = texts.sides(self.ngrams.of)
@@ -117,15 +108,6 @@ class LexicalPairs:
             return svm_margins(features[train], labels, features[test])
 
         return predict
-
-
-def stacked(top: sparse.csr_array, bottom: sparse.csr_array) -> sparse.csr_array:
-    return sparse.csr_array(sparse.vstack([top, bottom], format="csr"))
-
-
-def unit_rows(features: sparse.csr_array) -> sparse.csr_array:
-    """Scale rows to length 1. Long turns hold a thousand times the pairs, and the SVM would not converge."""
-    return sparse.csr_array(normalize(features)) if features.shape[1] else features
 
 
 def cosines(sides: Sides, train: Rows) -> Margins:
@@ -140,8 +122,4 @@ def cosines(sides: Sides, train: Rows) -> Margins:
 def svm_margins(train: sparse.csr_array, labels: Labels, test: sparse.csr_array, cost: float = 1) -> Margins:
     if not train.shape[1] or labels.all() or not labels.any():
         return np.full(test.shape[0], labels.mean() - 0.5)
-    with warnings.catch_warnings():
-        # Only degenerate folds, such as those of near-identical texts, reach the bound on iterations.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        svm = LinearSVC(C=cost, dual=True, tol=0.1, random_state=0).fit(train, labels)
-    return np.asarray(svm.decision_function(test), np.float64)
+    return np.asarray(fit_svm(train, labels, cost).decision_function(test), np.float64)

@@ -4,9 +4,10 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from threadrec.discussion import Thread
-from threadrec.scoring.pairs.adjacency import balanced, generic_texts, reliable_pairs
+from threadrec.discussion import LabelledThread, Thread
+from threadrec.scoring.pairs.adjacency import Pair, balanced, generic_texts, reliable_pairs
 
 PAPER_ARTICLES = 83
 PAPER_DISCUSSIONS = 550
@@ -40,19 +41,36 @@ class Size:
 
 
 def examples_of(threads: Iterable[Thread], page: str, article: str) -> Iterator[TextPair]:
+    """The pairs that indentation vouches for."""
     for thread in threads:
-        pairs = list(reliable_pairs(thread))
-        texts = generic_texts(thread) if pairs else []
-        for pair in pairs:
-            yield TextPair(
-                earlier=texts[pair.earlier],
-                later=texts[pair.later],
-                adjacent=pair.adjacent,
-                article=article,
-                page=page,
-                thread=thread.id,
-                line=thread.turns[pair.later].first_line,
-            )
+        yield from _examples(thread, list(reliable_pairs(thread)), page, article)
+
+
+def labelled_examples(labelled: LabelledThread, page: str) -> Iterator[TextPair]:
+    """Each labelled turn with the one above: adjacent if that is a gold parent. Else by indentation."""
+    thread = labelled.thread
+    if not any(labelled.parents):
+        return examples_of([thread], page, labelled.group)
+    pairs = [
+        Pair(earlier, earlier + 1, adjacent=earlier in labelled.parents[earlier + 1])
+        for earlier, (above, turn) in enumerate(pairwise(thread.turns))
+        if labelled.parents[earlier + 1] and above.text.strip() and turn.text.strip()
+    ]
+    return _examples(thread, pairs, page, labelled.group)
+
+
+def _examples(thread: Thread, pairs: Sequence[Pair], page: str, article: str) -> Iterator[TextPair]:
+    texts = generic_texts(thread) if pairs else []
+    for pair in pairs:
+        yield TextPair(
+            earlier=texts[pair.earlier],
+            later=texts[pair.later],
+            adjacent=pair.adjacent,
+            article=article,
+            page=page,
+            thread=thread.id,
+            line=thread.turns[pair.later].first_line,
+        )
 
 
 def size_of(examples: Sequence[TextPair]) -> Size:

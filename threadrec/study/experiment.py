@@ -7,9 +7,8 @@ import numpy as np
 
 from threadrec.errors import ThreadrecError
 from threadrec.study import extras
-from threadrec.study.classifiers import FEATURES, Labels, LexicalPairs, Margins, Predict, Texts
+from threadrec.study.classifiers import Labels, LexicalPairs, Margins, Predict, Texts
 from threadrec.study.corpus import Size, TextPair, size_of
-from threadrec.study.ngrams import Ngrams
 from threadrec.study.rows import CONTENT_PAIRS, COSINE, MAJORITY, OURS, ROWS, UNIGRAM_PAIRS
 from threadrec.study.validation import (
     FOLDS,
@@ -20,6 +19,8 @@ from threadrec.study.validation import (
     random_folds,
     score,
 )
+from threadrec.training.estimator import FEATURES
+from threadrec.training.ngrams import Ngrams
 
 PAIRS_KEPT = (10, 100, 500, 1000, FEATURES, 10_000)
 STEPS = len(ROWS) + len(PAIRS_KEPT)
@@ -109,5 +110,5 @@ def _require_enough(size: Size) -> None:
     if size.pairs < LEAST_PAIRS or size.articles < FOLDS:
         raise ThreadrecError(
             f"too little to study (balanced pairs: {size.pairs}, articles: {size.articles}); {FOLDS} folds "
-            f"by article need at least {LEAST_PAIRS} pairs from the talk pages of {FOLDS} articles"
+            f"by article need at least {LEAST_PAIRS} pairs from {FOLDS} articles, or groups of flat threads"
         )

@@ -81,7 +81,8 @@ def _error(example: TextPair) -> Iterator[str]:
         "above": earlier if len(earlier) <= _EXCERPT else "…" + earlier[-_EXCERPT:],
         "below": later if len(later) <= _EXCERPT else later[:_EXCERPT] + "…",
     }
-    yield f"{example.page}:{example.line}: {kind}"
+    place = f" thread {example.thread}" if example.line is None else example.line
+    yield f"{example.page}:{place}: {kind}"
     for place, excerpt in excerpts.items():
         yield from textwrap.wrap(excerpt, 100, initial_indent=f"  {place}: ", subsequent_indent=" " * 9)
 

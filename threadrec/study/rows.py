@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from threadrec.study.classifiers import Classifier, Cosine, LexicalPairs, MostFrequentClass, Unpaired
-from threadrec.study.ngrams import Ngrams
 from threadrec.study.text_features import TextFeatures
 from threadrec.study.wordlists import CONNECTIVES, STOP_WORDS
+from threadrec.training.ngrams import Ngrams
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,9 +20,9 @@ from threadrec.study.classifiers import (
     Texts,
     cosines,
     svm_margins,
-    unit_rows,
 )
-from threadrec.study.ngrams import Ngrams, Sentence
+from threadrec.training.estimator import unit_rows
+from threadrec.training.ngrams import Ngrams, Sentence
 
 _EDGE = 12
 _INNER_FOLDS = 4

@@ -1,7 +1,7 @@
 import pytest
 
-from threadrec.study.ngrams import Ngrams, sentences
 from threadrec.study.wordlists import CONNECTIVES, STOP_WORDS
+from threadrec.training.ngrams import Ngrams, sentences
 
 
 def tokens(text, **spec):

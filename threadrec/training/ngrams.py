@@ -1,4 +1,4 @@
-"""One turn's n-grams, with the word lists and context tokens of the study."""
+"""One turn's n-grams, with the word lists and context tokens of Jamison and Gurevych (2014)."""
 
 import re
 from collections.abc import Iterator, Sequence

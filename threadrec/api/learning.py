@@ -1,0 +1,101 @@
+"""Training and evaluating from Python."""
+
+import os
+import warnings
+from collections.abc import Collection, Iterable
+
+from threadrec.api.checks import checked_threads, model_or_built_in
+from threadrec.api.exporting import rows
+from threadrec.api.loading import FilePath
+from threadrec.discussion import Genre, LabelledThread, ReplyTree, Thread
+from threadrec.errors import ThreadrecError
+from threadrec.evaluation import run
+from threadrec.evaluation.cautions import cautions
+from threadrec.evaluation.cross_validation import CrossValidation
+from threadrec.evaluation.outside import PlacedRow, matched_parents, read_predictions
+from threadrec.evaluation.report import Report
+from threadrec.export.pages import CorpusThread, gold_parents, without_gold
+from threadrec.scoring.model import Model
+from threadrec.sources.gold.links import from_parents
+from threadrec.sources.gold.load import Gold, load_gold
+from threadrec.study import corpus
+from threadrec.training import trainer
+from threadrec.training.data import read_training_data
+
+
+def train(data: FilePath | Iterable[Thread], *, seed: int = 0) -> Model:
+    """A model from a file, or from threads with gold parents or indentation. `Model.save` writes it."""
+    if isinstance(data, str | os.PathLike):
+        return trainer.train(read_training_data([os.fspath(data)]), seed)
+    return trainer.train([labelled for _, labelled in _labelled(data)], seed)
+
+
+def evaluate(
+    gold: FilePath | Iterable[Thread],
+    *,
+    model: Model | None = None,
+    genre: Genre | None = None,
+    cv: int | None = None,
+    predictions: FilePath | Iterable[ReplyTree] | None = None,
+    settings: Collection[str] = (),
+    min_confidence: float | None = None,
+    include_closed: bool = False,
+    seed: int = 0,
+) -> Report:
+    """The figures of `threadrec evaluate --json`, for a file or for threads with gold parents.
+
+    `predictions` are another system's trees, or a file of its parents. The command's warnings become
+    Python's. Only a file of labels over wikitext can count the comments that the reader missed.
+    """
+    if cv is not None and (cv < 2 or model or genre):
+        raise ThreadrecError("cv is a number of folds from 2; it trains its own models, so give no other")
+    found = load_gold(os.fspath(gold)) if isinstance(gold, str | os.PathLike) else _gold(gold)
+    report = run.evaluate(
+        found,
+        CrossValidation(cv, trainer.train) if cv else model_or_built_in(model, genre),
+        settings=[settings] if isinstance(settings, str) else settings,
+        min_confidence=min_confidence,
+        include_closed=include_closed,
+        seed=seed,
+        outside=None if predictions is None else matched_parents(found.threads, _placed_rows(predictions)),
+    )
+    for caution in cautions(found, report):
+        warnings.warn(caution, stacklevel=2)
+    return report
+
+
+def text_pairs(threads: Iterable[Thread]) -> tuple[list[tuple[str, str]], list[bool], list[str]]:
+    """The study's examples as `X`, `y` and `groups`: does each turn answer the one directly above it?
+
+    Gold parents say so, or else indentation. The classes are not balanced.
+    """
+    pairs = corpus.distinct(
+        pair for page, labelled in _labelled(threads) for pair in corpus.labelled_examples(labelled, page)
+    )
+    return [(p.earlier, p.later) for p in pairs], [p.adjacent for p in pairs], [p.article for p in pairs]
+
+
+def _labelled(threads: Iterable[Thread]) -> list[tuple[str, LabelledThread]]:
+    """Each thread's page, and the thread apart from its labels, so that no scorer can see them."""
+    found = []
+    for thread in checked_threads(threads, "a path"):
+        known = thread if isinstance(thread, CorpusThread) else CorpusThread(id=thread.id, turns=())
+        labelled = LabelledThread(
+            thread=without_gold(thread),
+            group=known.group or thread.id,
+            parents=gold_parents(thread),
+            sampling=known.sampling,
+        )
+        found.append((known.page, labelled))
+    return found
+
+
+def _gold(threads: Iterable[Thread]) -> Gold:
+    found = (from_parents(each, page, str(number)) for number, (page, each) in enumerate(_labelled(threads)))
+    return Gold(threads=tuple(thread for thread in found if thread.links))
+
+
+def _placed_rows(predictions: FilePath | Iterable[ReplyTree]) -> Iterable[PlacedRow]:
+    if isinstance(predictions, str | os.PathLike):
+        return read_predictions(os.fspath(predictions))
+    return ((f"predicted thread {row['thread']!r}", row) for row in rows(predictions))
