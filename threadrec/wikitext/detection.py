@@ -7,13 +7,13 @@ from functools import cache
 from threadrec.discussion import Thread
 from threadrec.errors import ThreadrecError
 from threadrec.text import title_key
-from threadrec.wikitext.entities import SeenText
+from threadrec.wikitext.entities import SeenText, as_seen
 from threadrec.wikitext.language import Language, language_codes, load_language
 
 # What ends a signature in any language: a year and a clock, in either order, and then a zone in brackets.
-_ZONE = (
+_ZONE = re.compile(
     r"\((?:[A-Z]{2,5}|ChST|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?"
-    r"|[^\x00-\u036f]{1,12}(?: [^\x00-\u036f]{1,12}){0,2})\)"
+    r"|[^\x00-\u036f]{1,12}(?: [^\x00-\u036f]{1,12}){0,2})\)\Z"
 )
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CLOCK = re.compile(r"(?<![\d.:])\d\d? ?[:.h時时시] ?\d\d(?!\d)")
@@ -105,25 +105,28 @@ def _unreadable(
     )
 
 
-def _signatures(page: str) -> tuple[int, list[str]]:
+def _signatures(text: str) -> tuple[int, list[str]]:
     """What ends as a signature does in any language: the number in today's English, and the rest's text."""
-    text = SeenText(page).text
-    english, others = text.count("(UTC)"), []
-    for zone in _zone_after_another_date().finditer(text):
-        start, end = zone.span()
-        english -= zone[0] == "(UTC)"
-        signature = text[max(0, start - _SIGNATURE_WIDTH) : end].rpartition("\n")[2]
-        date = signature.removesuffix(zone[0])[-_DATE_WIDTH:]
-        ends_line = text[end : end + 1] in "\r\n"
-        if (_CLOCK.search(date) and _YEAR.search(date)) or (ends_line and _TWIN_LINKS.search(signature)):
-            others.append(signature)
-    return english, others
+    brackets = list(_brackets().finditer(text))
+    unusual = [found for found in brackets if not found.lastindex]
+    others = []
+    for found in unusual:
+        if not (zone := _ZONE.match(as_seen(found[0]))):
+            continue
+        start, end = found.span()
+        before = SeenText(text[max(0, start - _SIGNATURE_WIDTH) : start].rpartition("\n")[2]).text
+        date, ends_line = before[-_DATE_WIDTH:], text[end : end + 1] in "\r\n"
+        if (_CLOCK.search(date) and _YEAR.search(date)) or (ends_line and _TWIN_LINKS.search(before)):
+            others.append(before + zone[0])
+    return len(brackets) - len(unusual), others
 
 
 @cache
-def _zone_after_another_date() -> re.Pattern[str]:
-    months = load_language("en").dates.months
-    return re.compile(_ZONE + "".join(rf"(?<! {names[0]} .... \(UTC\))" for names in months))
+def _brackets() -> re.Pattern[str]:
+    """Matches whatever may be a zone once marks and entities are read. The group ends an English date."""
+    english = "|".join(rf"(?<= {names[0]} .... \(UTC\))" for names in load_language("en").dates.months)
+    anything = r"(?:[A-Zh0-9+: \xa0\xad\u0370-\U0010ffff-]|&#?\w{1,8};){2,40}"
+    return re.compile(rf"\((?:UTC\)({english})|(?!\d)(?>{anything})\))")
 
 
 def _sample(signatures: list[str]) -> list[str]:

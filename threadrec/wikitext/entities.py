@@ -3,6 +3,7 @@
 import html
 import re
 from bisect import bisect_right
+from functools import lru_cache
 
 DIRECTION_MARKS = "\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\u061c"
 INVISIBLE = DIRECTION_MARKS + "\xad\u200b\u200c\u200d\u2060\ufeff"
@@ -10,6 +11,8 @@ ODD_SPACES = "\xa0\u1680\u180e\u202f\u205f\u3000" + "".join(map(chr, range(0x200
 _PLAIN = str.maketrans(ODD_SPACES + "\t\n\r", " " * (len(ODD_SPACES) + 3), INVISIBLE)
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _ODD_CHARACTER = re.compile(f"[{INVISIBLE}{ODD_SPACES}]")
+_DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
+_ASCII = bytes(range(128))
 _OVERLONG = re.compile(r"&(?=#[0-9]{20})")  # Python refuses to convert a number of thousands of digits
 
 
@@ -17,6 +20,11 @@ def unescape(text: str) -> str:
     return html.unescape(_OVERLONG.sub("&amp;", text)) if "&" in text else text
 
 
+def without_direction(text: str) -> str:
+    return text if text.isascii() else _DIRECTION_MARK.sub("", text)
+
+
+@lru_cache(maxsize=1024)
 def as_seen(words: str) -> str:
     """A few words with their entities decoded, every space an ordinary one, and no invisible marks."""
     return unescape(words).translate(_PLAIN)
@@ -27,9 +35,12 @@ class SeenText:
 
     def __init__(self, page: str) -> None:
         odd = list(_ENTITY.finditer(page))
-        # Looking for each character in turn is many times quicker than for all at once.
-        if not page.isascii() and any(character in page for character in INVISIBLE + ODD_SPACES):
-            odd = sorted([*odd, *_ODD_CHARACTER.finditer(page)], key=re.Match.start)
+        if not page.isascii():
+            # Finding the few that occur, and then each in turn, is much quicker than one search for all.
+            beyond_ascii = page.encode(errors="replace").translate(None, _ASCII).decode()
+            for character in set(_ODD_CHARACTER.findall(beyond_ascii)):
+                odd += re.finditer(character, page)
+            odd.sort(key=re.Match.start)
         self._offsets, self._shifts = [0], [0]
         pieces: list[str] = []
         done = 0

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cache
-from itertools import accumulate, chain, groupby, pairwise
+from itertools import accumulate, count, groupby, pairwise
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.closed import closed_ranges, notice_kind
@@ -13,13 +13,15 @@ from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_LINES
 from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.masking import HIDDEN
 from threadrec.wikitext.plain import has_words, visible
-from threadrec.wikitext.signatures import UNSIGNED_ROLES, bare_name, find_signature
+from threadrec.wikitext.signatures import UNSIGNED_ROLES, Signature, bare_name, find_signature
 from threadrec.wikitext.spans import Ranges, scan
 from threadrec.wikitext.timestamps import Stamp
 from threadrec.wikitext.users import any_of
 
 MARKERS = ":*#"
 _SPACE = f" \t\r{HIDDEN}"
+_TEXT, _BLANK = LineKind.TEXT, LineKind.BLANK  # Python 3.11 is slow to look a member up
+_HEADING_STARTS = f"={HIDDEN}"
 _SPEAKING_ROLES = ("ping", "quote", "outdent", "undated", *UNSIGNED_ROLES)
 _BOX_ROLES = ("close-top", "close-bottom", "collapse-top", "collapse-bottom")
 _TABLE_SYNTAX = ("{|", "|-", "|}", "!", "}}")
@@ -43,16 +45,17 @@ class _Lexer:
         self.language = language
         self.spans = scan(page, language)
         raw = page.split("\n")
-        self.masked = self.spans.text.split("\n")
-        self.starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
-        self.lines = [
-            _first_reading(*each) for each in zip(range(1, len(raw) + 1), raw, self.masked, strict=True)
-        ]
+        self.masked = self.spans.text.split("\n") if self.spans.text != page else raw
+        self.starts = [0, *accumulate([len(line) + 1 for line in raw])]
+        self.lines = list(map(_first_reading, count(1), raw, self.masked))
+        self.worded = [line for line in self.lines if line.kind is _TEXT]
+        """The lines that had words at first sight. Half of a page's lines are blank, and need no work."""
 
     def run(self) -> list[Line]:
-        self._find_headings()
-        stamps = [s for s in self.language.stamps(self.spans.text) if s.start not in self.spans.quoted]
-        lead_end = self._lead_end(stamps)
+        headings = self._find_headings()
+        quoted = self.spans.quoted
+        stamps = [stamp for stamp in self.language.stamps(self.spans.text) if stamp.start not in quoted]
+        lead_end = headings[0][0] if headings else self._first_comment(stamps)
         self._find_signatures(stamps, lead_end)
         self._join_parted_signatures()
         self._find_sign_ups()
@@ -60,28 +63,32 @@ class _Lexer:
         footers = self._find_furniture(lead_end)
         self._find_listings()
         self._find_marks()
-        headings = [(self.starts[line.number - 1], line.level) for line in self.lines if line.level]
         for start, end in closed_ranges(self.spans, footers, headings):
             for line in self.lines[self._line_at(start) : self._line_at(end - 1) + 1]:
                 line.closed = True
         return self.lines
 
     def _line_at(self, offset: int) -> int:
-        return min(bisect_right(self.starts, offset), len(self.lines)) - 1
+        return bisect_right(self.starts, offset, 0, len(self.lines)) - 1
 
-    def _find_headings(self) -> None:
-        for line, masked, start in zip(self.lines, self.masked, self.starts, strict=False):
-            if masked[:1] in ("=", HIDDEN) and len(text := masked.lstrip(HIDDEN).rstrip(_SPACE)) > 2:
+    def _find_headings(self) -> list[tuple[int, int]]:
+        """Mark the headings. Returns the offset and level of each."""
+        headings = []
+        for line in self.worded:
+            masked, start = self.masked[line.number - 1], self.starts[line.number - 1]
+            if masked[0] in _HEADING_STARTS and len(text := masked.lstrip(HIDDEN).rstrip(_SPACE)) > 2:
                 equals = len(text) - max(len(text.lstrip("=")), len(text.rstrip("=")))
                 if equals and start not in self.spans.quoted:
                     line.kind, line.level = LineKind.HEADING, min(equals, 6, (len(text) - 1) // 2)
                     line.words = text[line.level : -line.level]
+                    headings.append((start, line.level))
+        self.worded = [line for line in self.worded if not line.level]
+        return headings
 
-    def _lead_end(self, stamps: list[Stamp]) -> int:
-        """Where banners end: at the first heading or, where there is none, at the first comment."""
-        headings = (self.starts[line.number - 1] for line in self.lines if line.level)
+    def _first_comment(self, stamps: list[Stamp]) -> int:
+        """Where banners end on a page without headings."""
         times = (self.starts[self._line_at(s.start)] for s in stamps if s.start not in self.spans.boxed)
-        return next(chain(headings, times), len(self.spans.text))
+        return next(times, len(self.spans.text))
 
     def _find_signatures(self, all_stamps: list[Stamp], lead_end: int) -> None:
         spans = self.spans
@@ -95,17 +102,18 @@ class _Lexer:
         }
         banners = Ranges(t[:2] for t in spans.templates if t.start < lead_end and t.role is None)
         closings = Ranges(t[:2] for t in spans.templates if t.role in ("close-top", "collapse-top"))
-        for index, line in enumerate(self.lines):
-            if line.kind is not LineKind.TEXT or not (
-                index in stamps or index in unsigned or "[[" in line.words
-            ):
+        for line in self.worded:
+            index, words = line.number - 1, line.words
+            if not ("[" in words or index in stamps or index in unsigned):
                 continue
             end = self.starts[index + 1] - 1
-            start = end - len(line.words)
+            start = end - len(words)
             signature = find_signature(spans, self.language, start, end, stamps[index], unsigned.get(index))
             if signature and signature.end - 1 not in banners:
                 line.signature, line.closing = signature, signature.end - 1 in closings
-                line.words = line.words[: signature.start - start] + self._afterthought(index, stamps[index])
+                line.words = words[: signature.start - start]
+                if signature.end < end:
+                    line.words += self._afterthought(signature, end, stamps[index])
 
     def _join_parted_signatures(self) -> None:
         """Join a name and a time into one signature, where one stands alone on the line below the other."""
@@ -119,7 +127,7 @@ class _Lexer:
 
     def _find_sign_ups(self) -> None:
         """Take a bare name for a signature, in a list whose other items are signed."""
-        items = [line for line in self.lines if line.markers.endswith(("*", "#"))]
+        items = [line for line in self.worded if line.markers.endswith(("*", "#"))]
         for _, group in groupby(enumerate(items), lambda item: (item[1].number - item[0], item[1].markers)):
             entries = [line for _, line in group]
             if not any(e.signature and (e is entries[0] or not has_words(e.words)) for e in entries):
@@ -130,12 +138,8 @@ class _Lexer:
                     line.signature = bare_name(self.spans.text, self.language, start, end)
                     line.words = "" if line.signature else line.words
 
-    def _afterthought(self, index: int, stamps: list[Stamp]) -> str:
-        """What follows the signature, without any further one."""
-        signature, end = self.lines[index].signature, self.starts[index + 1] - 1
-        assert signature
-        if signature.end >= end:
-            return ""
+    def _afterthought(self, signature: Signature, end: int, stamps: list[Stamp]) -> str:
+        """What follows the signature up to the line's end, without any further one."""
         later = [stamp for stamp in stamps[-1:] if stamp.start > signature.end]
         again = later and find_signature(self.spans, self.language, signature.end, end, later, None)
         text = self.spans.text
@@ -169,15 +173,16 @@ class _Lexer:
 
     def _find_furniture(self, lead_end: int) -> list[int]:
         """Mark the lines that are nobody's words. Returns the offsets of notices that end closed boxes."""
-        signed = [line.signature.start for line in self.lines if line.signature]
+        signed = [line.signature.start for line in self.worded if line.signature]
         templates = {t.start: t for t in self.spans.templates}
         silent = {t.start: t.end for t in self.spans.templates if t.role not in _SPEAKING_ROLES}
         silent |= {start: end for start, end in self.spans.tables if start < lead_end}
         footers = []
-        for index, line in enumerate(self.lines):
-            if line.kind is not LineKind.TEXT or line.signature or line.inside:
+        for line in self.worded:
+            content = line.words.lstrip()
+            if line.signature or content[:1].isalnum() or line.inside or line.kind is not LineKind.TEXT:
                 continue
-            content, end = line.words.lstrip(), self.starts[index + 1] - 1
+            index, end = line.number - 1, self.starts[line.number] - 1
             start = end - len(content)
             role = templates[start].role if start in templates else notice_kind(content, self.language)
             if role == "close-bottom" and start not in templates:
@@ -219,15 +224,16 @@ class _Lexer:
     def _find_listings(self) -> None:
         """Make text of a `<pre>` alone on its line: it shows nothing, but the text within starts there."""
         for line, below in pairwise(self.lines):
-            is_bare_tag = line.kind is LineKind.FURNITURE and not line.inside and not line.words.strip(_SPACE)
-            if is_bare_tag and below.inside and below.kind is LineKind.TEXT:
+            if not below.inside or line.inside or line.words.strip(_SPACE):
+                continue
+            if line.kind is LineKind.FURNITURE and below.kind is LineKind.TEXT:
                 line.kind = LineKind.TEXT
 
     def _find_marks(self) -> None:
         """Find outdents, and markers that a space hides."""
         typed = _typed_outdent(self.language)
-        for line in self.lines:
-            if line.kind is not LineKind.TEXT or line.inside:
+        for line in self.worded:
+            if line.kind is not _TEXT or line.inside:
                 continue
             if line.words[:1] in " \t\u200e" and not line.locked:
                 stray = _STRAY.match(line.rest)
@@ -256,10 +262,12 @@ def _opens_box(line: Line, below: Line) -> bool:
 def _first_reading(number: int, raw: str, masked: str) -> Line:
     if not raw or raw.isspace():
         # A no-break space makes a paragraph, not a blank line.
-        return Line(number, LineKind.FURNITURE if raw.strip(_SPACE) else LineKind.BLANK, "", raw)
+        return Line(number, LineKind.FURNITURE if raw.strip(_SPACE) else _BLANK, "", raw)
     words = masked.lstrip(MARKERS)
     depth = len(masked) - len(words)
-    line = Line(number, LineKind.TEXT, raw[:depth], raw[depth:], words)
+    line = Line(number, _TEXT, raw[:depth], raw[depth:], words)
+    if words[:1].isalnum():
+        return line
     if (
         masked[0] == HIDDEN
         and raw.startswith("<!--")

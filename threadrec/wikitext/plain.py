@@ -1,12 +1,14 @@
 """Masked markup to the words that a reader sees, with its pings and quotations."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 import mwparserfromhell
 
-from threadrec.wikitext.entities import DIRECTION_MARKS, unescape
+from threadrec.wikitext.entities import unescape, without_direction
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.masking import HIDDEN, restore
 from threadrec.wikitext.users import any_of, user_links, user_name
@@ -30,13 +32,13 @@ _TABLE_SYNTAX = re.compile(
     r"^ *+(?:\{\||\|-).*|^ *+\|\}|(?:^ *+[|!]\+?|\|\||!!)(?:[^|!=\n]*+=[^|!\n]*+\|(?!\|))?", re.M
 )
 _BLOCKQUOTE = re.compile(r"<blockquote[^<>]*+>((?>(?:[^<]++|<(?!/?blockquote))*))</blockquote", re.I)
-_QUOTED = re.compile(r'"([^"\n]*+)"|“([^“”\n]*+)”|«([^«»\n]*+)»|„([^„“\n]*+)“|「([^「」\n]*+)」')
+_QUOTED = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”|«[^«»\n]*+»|„[^„“\n]*+“|「[^「」\n]*+」')
+_ASCII_QUOTED = re.compile(r'"[^"\n]*+"')  # the same for ASCII, and several times quicker
 _ITALIC = re.compile(r"''(?<!''')(?!')((?>(?:[^'\n]++|'(?!'))+))''(?!')")
 _MIN_QUOTED_WORDS = 3
 _MIN_ITALIC_WORDS = 5  # shorter italics are titles or stress
 _QUOTE_PARAMETERS = ("1", "text", "quote", "quotetext")
 _CLOSER_PARAMETERS = ("1", "result", "reason")
-_DIRECTION_MARK = re.compile(f"[{DIRECTION_MARKS}]")
 
 
 class Plain(NamedTuple):
@@ -46,32 +48,35 @@ class Plain(NamedTuple):
 
 
 def plain(markup: str, language: Language) -> Plain:
-    markup = without_defaults(markup.replace(HIDDEN, ""))
+    # Most turns have little markup, and one character is found far sooner than two.
+    markup = markup.replace(HIDDEN, "")
     pings: list[str | None] = []
     quotations: list[str] = []
-    if "[[" in markup:
-        pings += (name for _, _, name in user_links(markup, language, 0, len(markup)))
+    if "{" in markup:
+        markup = without_defaults(markup)
+    if "[" in markup and "[[" in markup:
+        pings += [name for _, _, name in user_links(markup, language, 0, len(markup))]
         markup = _without_links(markup, language)
-    for _ in range(_ROUNDS):
-        if "{{" not in markup:
-            break
-        markup = _TEMPLATE.sub(
-            lambda call: _expand(call, language, pings, quotations), without_defaults(markup)
-        )
+    if "{" in markup:
+        markup = _without_templates(markup, language, pings, quotations)
     if "<" in markup:
         quotations += _BLOCKQUOTE.findall(markup)
-    if "''" in markup:
-        quotations += (
+    if "'" in markup and "''" in markup:
+        quotations += [
             words for words in _ITALIC.findall(markup) if words.count(" ") >= _MIN_ITALIC_WORDS - 1
-        )
+        ]
     text = _finish(markup)
-    quotations = [_finish(quotation).strip('"“”') for quotation in quotations]
-    for found in _QUOTED.finditer(text):
-        if (words := found[0][1:-1].strip()).count(" ") >= _MIN_QUOTED_WORDS - 1:
-            quotations.append(words)
-    return Plain(
-        text, tuple(filter(None, dict.fromkeys(pings))), tuple(filter(None, dict.fromkeys(quotations)))
-    )
+    if quotations:
+        quotations = [_finish(quotation).strip('"“”') for quotation in quotations]
+    if '"' in text or not text.isascii():
+        for quoted in (_ASCII_QUOTED if text.isascii() else _QUOTED).findall(text):
+            if (words := quoted[1:-1].strip()).count(" ") >= _MIN_QUOTED_WORDS - 1:
+                quotations.append(words)
+    return Plain(text, _distinct(pings) if pings else (), _distinct(quotations) if quotations else ())
+
+
+def _distinct(items: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(filter(None, dict.fromkeys(items)))
 
 
 def visible(markup: str) -> str:
@@ -99,10 +104,30 @@ def without_defaults(markup: str) -> str:
 def arguments(call: str) -> dict[str, str]:
     """The arguments of one template call, by name or position."""
     openers = sum(map(call.count, "{[<"))
-    if len(call) <= _MAX_PARSED_CHARACTERS and openers <= _MAX_PARSED_OPENERS and "\0" not in call:
+    if 2 < openers <= _MAX_PARSED_OPENERS and len(call) <= _MAX_PARSED_CHARACTERS and "\0" not in call:
         for template in mwparserfromhell.parse(call, skip_style_tags=True).ifilter_templates(recursive=False):
             return {str(p.name).strip(): str(p.value).strip() for p in template.params}
-    return {str(position): value.strip() for position, value in enumerate(call[2:-2].split("|")[1:], 1)}
+    given, positions = {}, count(1)
+    for field in call[2:-2].split("|")[1:]:
+        name, equals, value = field.partition("=")
+        if equals and openers == 2:  # nothing is nested, so the sign is this call's own
+            given[name.strip()] = value.strip()
+        else:
+            given[str(next(positions))] = field.strip()
+    return given
+
+
+def _without_templates(
+    markup: str, language: Language, pings: list[str | None], quotations: list[str]
+) -> str:
+    """The markup with what each template shows in its place. Their pings and quotations join the lists."""
+    for _ in range(_ROUNDS):
+        if "{{" not in markup:
+            break
+        markup = _TEMPLATE.sub(
+            lambda call: _expand(call, language, pings, quotations), without_defaults(markup)
+        )
+    return markup
 
 
 def _expand(call: re.Match[str], language: Language, pings: list[str | None], quotations: list[str]) -> str:
@@ -157,13 +182,24 @@ def _first_group(found: re.Match[str]) -> str:
 def _finish(markup: str) -> str:
     if "[" in markup:
         markup = _EXTERNAL_LINK.sub(_first_group, markup)
-    if "{|" in markup:
+    if "{" in markup and "{|" in markup:
         markup = _TABLE_SYNTAX.sub(" ", markup)
     if "<" in markup:
         markup = _TAG.sub("", _BREAK.sub("\n", markup))
-    if "''" in markup:
+    if "'" in markup and "''" in markup:
         markup = _STYLE.sub("", markup)
     if not markup.isascii():
-        markup = _DIRECTION_MARK.sub("", restore(markup))
-    paragraphs = (" ".join(paragraph.split()) for paragraph in unescape(markup).split("\n"))
-    return "\n".join(filter(None, paragraphs))
+        markup = without_direction(restore(markup))
+    markup = unescape(markup)
+    if "\n" not in markup:
+        return _single_spaced(markup)
+    return "\n".join(filter(None, map(_single_spaced, markup.split("\n"))))
+
+
+def _single_spaced(paragraph: str) -> str:
+    """The same as splitting into words and joining them, which is needed only for unusual spaces."""
+    if not paragraph.isprintable():
+        return " ".join(paragraph.split())
+    while "  " in paragraph:
+        paragraph = paragraph.replace("  ", " ")
+    return paragraph.strip()

@@ -1,9 +1,10 @@
 """Wikitext to threads of turns."""
 
-import hashlib
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import pairwise
 
 from threadrec.discussion import Thread, Turn
@@ -13,7 +14,7 @@ from threadrec.wikitext.bounds import Bounds, split_turns
 from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lexer import lex
-from threadrec.wikitext.lines import Line, LineKind
+from threadrec.wikitext.lines import Line
 from threadrec.wikitext.plain import has_words, plain
 from threadrec.wikitext.votes import is_vote, opens_in_bold
 
@@ -85,7 +86,7 @@ def newline_of(text: str) -> str:
 def _by_heading(lines: list[Line]) -> Iterator[list[Line]]:
     start = 0
     for index, line in enumerate(lines):
-        if line.kind is LineKind.HEADING and index:
+        if line.level and index:
             yield lines[start:index]
             start = index
     yield lines[start:]
@@ -106,22 +107,21 @@ def _is_called(wanted: str, *names: str) -> bool:
 
 
 def _turn_id(turn: Bounds, lines: Sequence[Line], taken: Counter[str]) -> str:
-    key = f"{turn.author}\n{turn.time and turn.time.isoformat()}"
-    if turn.time is None:  # a count alone would shift with every new unsigned turn above
+    time = turn.time
+    key = f"{turn.author}\n{time and time.isoformat()}"
+    if time is None:  # a count alone would shift with every new unsigned turn above
         key += "\n" + " ".join(lines[turn.first].words[:200].split()[:12])
-    taken[key] += 1
+    taken[key] = number = taken.get(key, 0) + 1
     # The letter keeps spreadsheets from reading an id as a number.
-    return (
-        "t"
-        + hashlib.blake2b(f"{key}\n{taken[key]}".encode(errors="replace"), digest_size=_ID_BYTES).hexdigest()
-    )
+    return "t" + blake2b(f"{key}\n{number}".encode(errors="replace"), digest_size=_ID_BYTES).hexdigest()
 
 
 def _below_rules(bounds: Sequence[Bounds], lines: Sequence[Line]) -> Iterator[bool]:
     """For each turn, whether a horizontal rule parts it from the turn above."""
     yield False
+    rules = [index for index, line in enumerate(lines) if line.words[:4] == "----"]
     for above, turn in pairwise(bounds):
-        yield any(line.words.startswith("----") for line in lines[above.last + 1 : turn.first + 1])
+        yield bisect_right(rules, above.last) < bisect_right(rules, turn.first)
 
 
 def _turn(turn_id: str, bounds: Bounds, below_rule: bool, lines: Sequence[Line], language: Language) -> Turn:
@@ -133,10 +133,10 @@ def _turn(turn_id: str, bounds: Bounds, below_rule: bool, lines: Sequence[Line],
         text=text,
         author=(author := bounds.author),
         timestamp=bounds.time,
-        pings=tuple(user for user in pings if user != author),
+        pings=pings and tuple(user for user in pings if user != author),
         quotations=quotations,
         first_line=own[0].number,
-        last_line=next((line for line in reversed(own) if _says_something(line)), own[-1]).number,
+        last_line=_last_said(own).number,
         markers=bounds.markers,
         outdent=bounds.outdent,
         written_parent=bounds.parent,
@@ -148,6 +148,9 @@ def _turn(turn_id: str, bounds: Bounds, below_rule: bool, lines: Sequence[Line],
     )
 
 
-def _says_something(line: Line) -> bool:
-    """Whether a line has words or a signature. A `|}` below a signature does not end its turn."""
-    return line.signature is not None or has_words(line.words)
+def _last_said(lines: Sequence[Line]) -> Line:
+    """The last line with words or a signature. A `|}` below a signature does not end its turn."""
+    for line in reversed(lines):
+        if line.signature or has_words(line.words):
+            return line
+    return lines[-1]

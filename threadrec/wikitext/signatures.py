@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from threadrec.wikitext.entities import INVISIBLE, ODD_SPACES, as_seen
@@ -36,6 +37,8 @@ _AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
 _HISTORY_LINKS = re.compile(r"\([^()]*+$| talk contribs.*|\(talk.*")  # what a copied line has beside the name
 _SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
 
+_shown = lru_cache(maxsize=4096)(visible)  # for parts of signatures, which recur
+
 
 class Signature(NamedTuple):
     author: str | None
@@ -49,6 +52,11 @@ def find_signature(
 ) -> Signature | None:
     """The first signature of the line from `start` to `end`, given its times and its unsigned template."""
     text = spans.text
+    if not (stamps or unsigned):
+        return _timeless(spans, language, start, end)
+    is_usual = not unsigned and len(stamps) == 1 and stamps[0].end == end
+    if is_usual and (usual := _linked(text, language, max(start, stamps[0].start - _REACH), end, stamps[0])):
+        return usual
     unquoted = max((s.end for s in stamps if _QUOTATION_ENDS.match(text, s.end, end)), default=start)
     stamps = [stamp for stamp in stamps if not _QUOTATION_ENDS.match(text, stamp.end, end)]
     aside = None
@@ -109,18 +117,20 @@ def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, in
 
 
 def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -> Signature | None:
-    links = [link for link in user_links(text, language, reach, stamp.start) if link[2]]
+    links = user_links(text, language, reach, stamp.start)
+    while links and not links[-1][2]:
+        links.pop()
     if not links:
         return None
     first, target_end, author = links.pop()
     _, link_closed, gap = text[target_end : stamp.start].partition("]]")
-    in_sentence = _LAST_WORD.search(gap[-20:]) and _PUNCTUATION.match(text, stamp.end, end)
+    in_sentence = _PUNCTUATION.match(text, stamp.end, end) and _LAST_WORD.search(gap[-20:])
     if in_sentence and not _is_notice(visible(gap), language):
         return None
     if _is_prose(gap) and not _is_notice(gap, language):
         return None  # the link only mentions someone
     if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
-        shown = visible(gap)
+        shown = _shown(gap)
         if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
             return None
         if not (stamp.zoned or _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)):
@@ -129,15 +139,16 @@ def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -
         return None
     for at, _, name in reversed(links):
         if name == author:
-            if len(visible(text[at:first])) > _MAX_SHOWN_GAP / 2:
+            if len(_shown(text[at:first])) > _MAX_SHOWN_GAP / 2:
                 break
             first = at
     begins = _notice_start(text, language, reach, first)
-    closer = "}}" if gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
+    closer = "}}" if "{" in gap and gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
     stop = stamp.end + len(closer) if text.startswith(closer, stamp.end) else stamp.end
     return Signature(author, stamp.time, _lead_in(text, reach, begins), stop)
 
 
+@lru_cache(maxsize=1024)
 def _is_prose(gap: str) -> bool:
     is_long = len(gap) > _MAX_ZONELESS_GAP and len(gap.split()) > _MAX_PLAIN_GAP_WORDS
     return bool(is_long or _SENTENCE_ENDS.search(gap[-40:])) and gap == visible(gap)

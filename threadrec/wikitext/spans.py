@@ -12,9 +12,10 @@ from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_NESTING
 from threadrec.wikitext.masking import HIDDEN, Range, hide, mask
 
-_BRACES = re.compile(r"\{\{+|\}\}+")
+# Patterns for a whole page start with one fixed character, which `re` finds ten times sooner than a choice.
+_BRACES = re.compile(r"\{\{+"), re.compile(r"\}\}+")
 _TEMPLATE_NAME = re.compile(r"[^|{}]{0,120}")
-_TABLE_EDGE = re.compile(rf"^[:*# \t{HIDDEN}]*+(\{{\|)|^[ \t{HIDDEN}]*+\|\}}(?!\}})", re.M)
+_TABLE_EDGE = re.compile(rf"\n(?:[:*# \t{HIDDEN}]*+(\{{\|)|[ \t{HIDDEN}]*+\|\}}(?!\}}))")
 _TAG = r"<(/?)((?i:{}))(?:\s[^<>]*+)?(?<!/)>"
 _BLOCK_TAG = re.compile(_TAG.format("blockquote|cite|q|div|table|center|[oud]l|poem"), re.A)
 _ANY_TAG = re.compile(_TAG.format(r"[a-z]\w*+"), re.A)
@@ -99,8 +100,7 @@ def scan(page: str, language: Language) -> Spans:
 
 def _templates(text: str, language: Language) -> Iterator[Template]:
     opened: list[list[int]] = []  # for each run of braces: its start, how many are left, the nesting within
-    for run in _BRACES.finditer(text):
-        at, end = run.span()
+    for at, end in sorted([run.span() for braces in _BRACES for run in braces.finditer(text)]):
         if text[at] == "{":
             opened.append([at, end - at, 0])
             continue
@@ -142,11 +142,11 @@ def _with_requests_as_words(text: str, templates: list[Template]) -> str:
 
 def _tables(text: str) -> Iterator[Range]:
     opened: list[int] = []
-    for edge in _TABLE_EDGE.finditer(text):
+    for edge in _TABLE_EDGE.finditer("\n" + text):
         if edge[1]:
-            opened.append(edge.start(1))
+            opened.append(edge.start(1) - 1)
         elif opened:
-            yield opened.pop(), edge.end()
+            yield opened.pop(), edge.end() - 1
 
 
 def _elements(text: str, tags: re.Pattern[str]) -> tuple[dict[str, list[Range]], list[int]]:

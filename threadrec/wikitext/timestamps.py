@@ -109,12 +109,10 @@ class StampReader:
 
     def _is_signed_elsewhere(self, found: list[tuple[Stamp, datetime | None]]) -> bool:
         """Whether the page names only other zones than the wiki's. A time without one may then be in any."""
-        at_home = [
-            local - stamp.time == local.replace(tzinfo=self._zone).utcoffset()
-            for stamp, local in found
-            if stamp.zoned and stamp.time and local
-        ]
-        return bool(at_home) and not any(at_home)
+        zoned = [(stamp.time, local) for stamp, local in found if stamp.zoned and stamp.time and local]
+        return bool(zoned) and not any(
+            local - time == self._zone.utcoffset(local.replace(tzinfo=None)) for time, local in zoned
+        )
 
     def _around(self, text: str, clock: re.Match[str], floor: int) -> tuple[Stamp, datetime | None] | None:
         """The stamp that a clock is part of, and its time as written."""

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from urllib.parse import unquote
 
 from threadrec.text import title_key
-from threadrec.wikitext.entities import DIRECTION_MARKS, as_seen, unescape
+from threadrec.wikitext.entities import as_seen, unescape, without_direction
 from threadrec.wikitext.language import Language
 
 UserLink = tuple[int, int, str]
@@ -23,7 +23,7 @@ _INTERWIKI = re.compile(r"[a-z]{1,6}|[a-z]{2,3}-[a-z]{2,9}")
 _COMMENT_ANCHOR = re.compile(
     r"#(?:[ch]-.*\d{4}|\d{12}[ _])"
 )  # of DiscussionTools, and Convenient Discussions
-_NO_MARKS = str.maketrans("_", " ", DIRECTION_MARKS)
+_NORMAL_NAME = re.compile(r"[A-Z][A-Za-z0-9.-]{0,80}(?: [A-Za-z0-9.-]{1,40}){0,3}")
 _IPV4 = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")
 _ILLEGAL = re.compile(r"[<>\[\]{}|/\x00-\x1f\x7f]")
 _MAX_NAME = 255
@@ -64,7 +64,9 @@ def _user_at(language: Language, target: str) -> str | None:
                 page, slash, rest = rest.partition("/")
                 if not slash or f"{prefix}:{_key(page)}" not in language.contribution_keys:
                     return None
-            return "" if _COMMENT_ANCHOR.search(rest) else user_name(rest, language.code) or ""
+            return (
+                "" if "#" in rest and _COMMENT_ANCHOR.search(rest) else user_name(rest, language.code) or ""
+            )
         if not (_INTERWIKI.fullmatch(prefix) or position == 0 == len(prefix)):
             break
     return None
@@ -78,10 +80,12 @@ def _key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def user_name(raw: str, language_code: str = "en") -> str | None:
     """The name as MediaWiki normalises it. None for a subpage or anything else that is no name."""
+    if _NORMAL_NAME.fullmatch(raw):
+        return raw
     if len(raw) > 4 * _MAX_NAME:
         return None
-    name = unescape(unquote(raw)).partition("#")[0]
-    name = unicodedata.normalize("NFC", " ".join(name.translate(_NO_MARKS).split()))
+    name = unescape(unquote(raw)).partition("#")[0].replace("_", " ")
+    name = unicodedata.normalize("NFC", " ".join(without_direction(name).split()))
     if not name or len(name) > _MAX_NAME or _ILLEGAL.search(name):
         return None
     if _IPV4.fullmatch(name) and max(parts := [int(part) for part in name.split(".")]) < 256:
