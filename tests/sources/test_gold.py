@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from support.inputs import read_discussions
+from support.invented import dump, page_xml
 from support.scripted import PAGES, gold_in, signed, write_gold
 
 from threadrec.errors import ThreadrecError
@@ -111,3 +113,34 @@ def test_the_reader_finds_every_turn_of_the_sample():
     gold = load_gold(SAMPLES / "gold" / "labels.jsonl")
     labels = (SAMPLES / "gold" / "labels.jsonl").read_text().count('"parents"')
     assert (sum(len(thread.links) for thread in gold.threads), gold.missed) == (labels, ())
+
+
+def test_labels_on_one_line_lose_no_thread(tmp_path):
+    expected = gold_in(tmp_path)
+    lines = (tmp_path / "labels.jsonl").read_text().splitlines()
+    (tmp_path / "array.json").write_text(f"[{','.join(lines)}]")
+    gold = load_gold(tmp_path / "array.json")
+    assert gold.labelled == expected.labelled
+    assert len({link.tree for thread in gold.threads for link in thread.links}) == len(lines)
+
+
+def test_labels_pages_and_dumps_are_all_read_as_threads(tmp_path):
+    gold = gold_in(tmp_path)
+    assert read_discussions(tmp_path / "labels.jsonl") == gold.labelled
+    (page,) = read_discussions(tmp_path / "A.wiki")
+    assert (page.thread, page.parents) == (gold.labelled[0].thread, ((),) * 4)
+    (tmp_path / "dump.xml").write_bytes(dump([page_xml("Talk:A", signed(PAGES["A"]))]))
+    assert [each.thread.turns for each in read_discussions(tmp_path / "dump.xml")] == [page.thread.turns]
+
+
+@pytest.mark.parametrize(
+    ("name", "links"), [("list.mbox", 3), ("reddit.ndjson", 3), ("discourse.json", 1), ("slack", 2)]
+)
+def test_every_format_is_gold(name, links):
+    assert [len(thread.links) for thread in load_gold(SAMPLES / "formats" / name).threads] == [links]
+
+
+def test_gold_passes_its_warnings_on(tmp_path):
+    (tmp_path / "d.csv").write_text("id,parent,text\n1,,a\n2,9,b\n")
+    (notice,) = load_gold(tmp_path / "d.csv").notices
+    assert "unknown parent '9'" in notice

@@ -54,3 +54,41 @@ def test_every_command_takes_a_table_named_wiki_for_a_table(tmp_path):
     assert "2 labelled turns" in run("train", "--out", tmp_path / "m", file).stderr
     for command in ("fix-indent", "review"):
         assert "flat discussions" in run(command, file).stderr
+
+
+def test_a_file_reached_twice_through_links_is_one_source(tmp_path):
+    (page := tmp_path / "a.wiki").write_text(CLEAN)
+    (tmp_path / "b.wiki").symlink_to(page)
+    (tmp_path / "c.wiki").hardlink_to(page)
+    (tmp_path / "again").symlink_to(tmp_path)
+    assert [source.name for source in find_sources([str(tmp_path), str(tmp_path / "again")])] == [str(page)]
+
+
+@pytest.mark.parametrize("command", [["export"], ["evaluate"], ["fix-indent", "--in-place"]])
+def test_a_loop_of_links_is_an_error(tmp_path, command):
+    (loop := tmp_path / "loop.wiki").symlink_to(loop)
+    for target in (loop, tmp_path):
+        result = run(*command, target)
+        assert (result.exit_code, "loop.wiki: Too many levels" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("chat.log", "[09:00] <ada> when?\n[09:01] <bo> in 1961\n", "in no format that is known"),
+        ("export.zip", "PK\x03\x04", "unpack it, and pass the folder"),
+        ("package.json", '{"name": "x"}', 'no column is called "text"'),
+        ("labels.jsonl", '{"page": "A.wiki", "comments": []}', "these are labels over wikitext"),
+    ],
+)
+def test_a_file_in_no_known_format_is_said_to_be_so(tmp_path, name, text, advice):
+    (tmp_path / name).write_text(text)
+    assert advice in run("export", tmp_path / name).stderr
+
+
+def test_a_page_in_a_named_encoding_is_repaired_in_it(tmp_path):
+    text = "== Паром ==\nКогда? [[User:Ада]] 09:00, 4 June 2019 (UTC)\n{}Вчера. [[User:Бо]] 09:10, 4 June 2019 (UTC)\n"
+    (page := tmp_path / "a.wiki").write_bytes(text.format(":::").encode("cp1251"))
+    assert '"author": "Ада"' in run("export", "--encoding", "cp1251", page).stdout
+    run("fix-indent", "--in-place", "--encoding", "cp1251", page)
+    assert page.read_bytes() == text.format(":").encode("cp1251")

@@ -1,7 +1,8 @@
 """Short ways to read an input as the commands do."""
 
 from threadrec.sources import inputs
-from threadrec.sources.formats import ReadOptions
+from threadrec.sources.formats import Discussion, Notice, ReadOptions
+from threadrec.sources.gold.load import read_labelled
 
 
 def open_page(target, **options):
@@ -9,6 +10,11 @@ def open_page(target, **options):
     return inputs.open_page(source, ReadOptions(**options))
 
 
+def read_with_notices(path, **options):
+    items = list(read_labelled(inputs.find_sources([str(path)]), ReadOptions(**options)))
+    threads = [item.labelled for item in items if isinstance(item, Discussion)]
+    return threads, [item.message for item in items if isinstance(item, Notice)]
+
+
 def read_discussions(path, **options):
-    (source,) = inputs.find_sources([str(path)])
-    return [item.labelled for item, _ in inputs.read_items(source, ReadOptions(**options))]
+    return read_with_notices(path, **options)[0]

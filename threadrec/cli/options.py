@@ -13,6 +13,7 @@ from threadrec.batch.workers import Workers
 from threadrec.discussion import GENRES
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES
+from threadrec.sources.discussions.columns import chosen_headings
 from threadrec.sources.formats import ReadOptions
 from threadrec.wikitext.language import load_language
 
@@ -58,7 +59,12 @@ def _columns(
     pairs = [value.partition("=") for value in values]
     if not all(field.strip() and heading for field, _, heading in pairs):
         raise click.BadParameter("give a field and its column's heading, as in thread=topic_id")
-    return tuple((field.strip().lower(), heading) for field, _, heading in pairs)
+    columns = tuple((field.strip().lower(), heading) for field, _, heading in pairs)
+    try:
+        chosen_headings(columns)
+    except ThreadrecError as error:
+        raise click.BadParameter(str(error)) from None
+    return columns
 
 
 def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
@@ -71,7 +77,10 @@ def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> s
 
 pages = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PAGE)
 lang = click.option(
-    "--lang", metavar="CODE", callback=_language, help="The pages' language, such as de.  [default: detected]"
+    "--lang",
+    metavar="CODE",
+    callback=_language,
+    help="The language, such as de.  [default: detected for pages, en for discussions]",
 )
 wiki = click.option(
     "--wiki", metavar="SITE", help="Take the arguments as titles on this wiki, such as en.wikipedia.org."

@@ -2,12 +2,14 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 
 from threadrec.discussion import LabelledThread, Thread
 from threadrec.sources.pages import Page, PageBytes, Skipped
+from threadrec.sources.records import Record
 
 
 class InputKind(Enum):
@@ -32,10 +34,12 @@ class ReadOptions:
 
 @dataclass(frozen=True, slots=True)
 class Discussion:
-    """One thread from a file of flat discussions."""
+    """One thread with its labels, and the name of its file or page."""
 
     name: str
     labelled: LabelledThread
+    source: Mapping[str, object] = field(default_factory=dict)
+    """For a thread of a page, `Page.source`."""
 
     @property
     def thread(self) -> Thread:
@@ -63,3 +67,23 @@ class Format:
     """Is found in its file's name. This counts only where no format knows the text."""
     read: Callable[[io.BufferedReader, str, ReadOptions], Iterator[Item]]
     """Takes the unpacked stream and its name."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JsonFormat:
+    """A format of discussions in JSON or JSONL."""
+
+    knows: Callable[[Record], bool]
+    """Judges by the file's first object."""
+    read: Callable[[Iterator[tuple[str, Record]], str, ReadOptions], Iterator[Item]]
+    """Takes each object with its position, and the file's name."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FolderFormat:
+    """A format of discussions that are spread over the files of a folder."""
+
+    files: Callable[[Path], list[Path]]
+    """The files that hold its messages, in order. Empty for a folder of another kind."""
+    read: Callable[[list[Path], str, ReadOptions], Iterator[Item]]
+    """Takes those files and the folder's name."""

@@ -1,18 +1,22 @@
 """Checked reading of the records in discussion and label files. `place` starts each message."""
 
+import io
 import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, TypeVar
 
 from threadrec.errors import ThreadrecError
+from threadrec.io.reading import BLOCK_BYTES, MAX_FILE_BYTES, TOO_LARGE, read_blocks
 from threadrec.text import shown
 
+Record = dict[str, Any]
 Value = TypeVar("Value")
 
-_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list"}
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 # Files that were joined keep their byte order marks, and DOS tools end a file with Ctrl-Z.
 _BETWEEN_RECORDS = re.compile(r"[\s\ufeff\x1a]*")
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
@@ -21,32 +25,53 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_END = re.compile(r"\r\n?")
 
 
-def json_objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object of JSONL, or of one JSON array, with the line on which it starts."""
+def json_objects(text: str, name: str) -> Iterator[tuple[int, Record]]:
+    """Each object of JSONL, or of a JSON array, with the line on which it starts."""
+    return _objects(iter([text]), name)
+
+
+def read_records(stream: io.BufferedReader, name: str, encoding: str | None) -> Iterator[tuple[str, Record]]:
+    """Each object of a stream of any length, with a position of its own: `7.2` is the second on line 7."""
+    last = number = 0
+    for line, record in _objects(read_blocks(stream, name, encoding), name):
+        last, number = line, number + 1 if line == last else 1
+        yield f"{line}.{number}" if number > 1 else str(line), record
+
+
+def _objects(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Record]]:
     decoder = json.JSONDecoder()
-    position = _skip(_BETWEEN_RECORDS, text, 0)
-    in_array = text.startswith("[", position)
-    if in_array:
-        position = _skip(_BETWEEN_RECORDS, text, position + 1)
-    line, counted = 1, 0
-    while position < len(text) or in_array:
-        if in_array and text.startswith("]", position):
-            in_array, position = False, _skip(_BETWEEN_RECORDS, text, position + 1)
+    text, line, position, end, in_array = "", 1, 0, 0, False
+    while True:
+        start = _skip(_BETWEEN_ITEMS if in_array else _BETWEEN_RECORDS, text, end)
+        line, position = line + text.count("\n", position, start), start
+        if position == len(text) and (block := next(blocks, None)) is not None:
+            text, position, end = block, 0, 0
             continue
-        line, counted = line + text.count("\n", counted, position), position
+        if position == len(text) and not in_array:
+            return
+        if text.startswith("]" if in_array else "[", position):
+            in_array, end = not in_array, position + 1
+            continue
         try:
             record, end = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
+            rest = text[position:]
+            if len(rest) > MAX_FILE_BYTES:
+                raise ThreadrecError(f"{name}:{line}: {TOO_LARGE}") from None
+            # The object goes on in later blocks. Doubling what is held keeps the retries linear.
+            if error.pos == len(text) and (more := "".join(islice(blocks, 1 + len(rest) // BLOCK_BYTES))):
+                text, position, end = rest + more, 0, 0
+                continue
+            at = line + text.count("\n", position, error.pos)
             raise ThreadrecError(
                 f"{name}:{line}: not valid JSON: {error.msg.removesuffix(' at')} "
-                f"at line {error.lineno}, column {error.colno}"
+                f"at line {at}, column {error.colno}"
             ) from None
         except (RecursionError, ValueError):
             raise ThreadrecError(f"{name}:{line}: JSON nested too deeply, or a number too long") from None
         if not isinstance(record, dict):
             raise ThreadrecError(f"{name}:{line}: expected an object, {{...}}, not {shown(record)}")
         yield line, record
-        position = _skip(_BETWEEN_ITEMS if in_array else _BETWEEN_RECORDS, text, end)
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -68,7 +93,7 @@ def normalised(name: str) -> str:
     return unicodedata.normalize("NFC", name.replace("\xa0", " ").strip())
 
 
-def field(record: dict[str, Any], key: str, kind: type[Value], place: str, default: Value) -> Value:
+def field(record: Record, key: str, kind: type[Value], place: str, default: Value) -> Value:
     value = record.get(key)
     if value is None:
         return default
@@ -79,16 +104,31 @@ def field(record: dict[str, Any], key: str, kind: type[Value], place: str, defau
     return value
 
 
-def name(record: dict[str, Any], key: str, place: str) -> str | None:
+def name(record: Record, key: str, place: str) -> str | None:
     """An id or the like, which may be given as a number. None if it is missing or blank."""
     value = record.get(key)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return None if value != value else str(value).removesuffix(".0")  # pandas writes NaN, and 7 as 7.0
-    text = field(record, key, str, place, "")
-    return normalised(plain_text(text)) or None
+    return normalised(text(record, key, place)) or None
 
 
-def objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+def required(record: Record, key: str, place: str) -> str:
+    """An id or the like that must be there."""
+    if (value := name(record, key, place)) is None:
+        raise ThreadrecError(f'{place}: no "{key}"')
+    return value
+
+
+def text(record: Record, key: str, place: str) -> str:
+    return plain_text(field(record, key, str, place, ""))
+
+
+def inner(record: Record, key: str, place: str) -> Record:
+    """The object under the key, or an empty one."""
+    return field(record, key, dict, place, {})
+
+
+def objects(record: Record, key: str, place: str) -> list[Record]:
     entries: list[Any] = field(record, key, list, place, [])
     for entry in entries:
         if not isinstance(entry, dict):
@@ -96,11 +136,11 @@ def objects(record: dict[str, Any], key: str, place: str) -> list[dict[str, Any]
     return entries
 
 
-def strings(record: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+def strings(record: Record, key: str, place: str) -> tuple[str, ...]:
     if key not in record:
         return ()
     values: list[Any] = field(record, key, list, place, [])
-    return tuple(plain_text(field({key: value}, key, str, place, "")) for value in values)
+    return tuple(text({key: value}, key, place) for value in values)
 
 
 def resolve_parents(

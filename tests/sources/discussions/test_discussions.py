@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from support.inputs import read_discussions
 
-from threadrec.discussion import LabelledThread, Turn
+from threadrec.discussion import LabelledThread, Thread, Turn
 from threadrec.errors import ThreadrecError
 from threadrec.sources.discussions.jsonl import discussion_line
 from threadrec.wikitext.reader import read_threads
@@ -129,14 +129,13 @@ def test_a_thread_of_wikitext_survives_being_written_and_read():
             "turn '1': its parents form a cycle",
         ),
         (thread_of({"text": "", "parents": ["2"]}, {"text": ""}), "turn '1': its parent '2' comes later"),
-        (thread_of({"id": "a", "text": "", "parents": ["z"]}), "turn 'a': unknown parent 'z'"),
+        ('{"genre": "blog", "turns": []}', '"genre" must be one of talk, forum, mail, chat'),
         (thread_of({"id": "a", "text": ""}, {"id": "a", "text": ""}), "turn 'a': appears twice"),
         (thread_of({"body": "x"}), "turn '1': no \"text\""),
         (thread_of({"text": ["x"]}), "turn '1': \"text\" must be text"),
         (thread_of({"text": "", "timestamp": "noon"}), "turn '1': cannot read the time 'noon'"),
         (thread_of("x"), '"turns" must hold objects'),
         ('{"text": "a row"}', 'no "turns"'),
-        ('{"page": "A.wiki", "comments": []}', "these are labels over wikitext"),
         ('{"turns": [', "not valid JSON"),
         ('{"turns": ' + "[" * 100_000, "JSON nested too deeply"),
         ("7", "expected an object"),
@@ -152,14 +151,16 @@ def test_bad_jsonl_names_the_line_and_turn(text, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('id,parent,text\n1,,"a\nb"\n2,7,c\n', "d.csv:4: turn '2' of thread 'd': unknown parent '7'"),
+        ('id,parent,text\n1,,"a\nb"\n1,1,c\n', "d.csv:4: turn '1' of thread 'd': appears twice"),
+        ("id,parent,text\n1,2,a\n2,1,b\n", "d.csv:2: turn '1' of thread 'd': its parents form a cycle"),
+        ("date,text\n19/06/04,a\n19/06/05,b\n", "d.csv:2: 19/06/04 could start with the year or end with it"),
         ("id,text\n1,a\n,b\n", "d.csv:3: this message has no id"),
         ("id,text\n1,yes, but\n", "d.csv:2: 3 cells under 2 headings"),
         ("id,text\n1,one line\nand another\n", "d.csv:3: the row ends before its text"),
         ('id,text\n1,"open\n2,b\n', "d.csv:2: a quote is out of place or never closed"),
-        ("text,Text\na,b\n", "d.csv:1: two columns are called 'text'"),
+        ("text,Text\na,b\n", "d.csv: two columns are called 'text'"),
         ("id,text\n1,\n2,\n", "d.csv: the text column is empty"),
-        ("id,words\n1,a\n", "d.csv: no column is called \"text\" (the file starts 'id,words')"),
+        ("id,words\n1,a\n", "d.csv: no column is called \"text\" (it has 'id', 'words')"),
     ],
 )
 def test_a_bad_table_names_the_line(text, message):
@@ -203,15 +204,12 @@ def test_a_table_with_the_newest_message_first_is_turned_round():
     (labelled,) = read("text,date,parent\nc,2019-06-06,2\nb,2019-06-05,3\na,2019-06-04,")
     assert [(turn.id, turn.text) for turn in labelled.thread.turns] == [("3", "a"), ("2", "b"), ("1", "c")]
     assert labelled.parents == ((None,), (0,), (1,))
-    (threaded,) = read("text,date\na,2019-06-05\nb,2019-06-06\nc,2019-06-04")
-    assert [turn.text for turn in threaded.thread.turns] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize("root", ["0", "-1"])
 def test_a_number_means_no_parent_if_the_first_message_has_it(root):
     assert read(f"text,parent\na,{root}\nb,1\nc,{root}")[0].parents == ((None,), (0,), (None,))
-    with pytest.raises(ThreadrecError, match="unknown parent"):
-        read(f"text,parent\na,\nb,{root}")
+    assert read(f"text,parent\na,\nb,{root}")[0].parents == ((None,), ())
 
 
 @pytest.mark.parametrize(
@@ -220,6 +218,13 @@ def test_a_number_means_no_parent_if_the_first_message_has_it(root):
 )
 def test_texts_that_look_like_syntax_are_kept(content, texts):
     assert [turn.text for turn in read(content)[0].thread.turns] == texts
+
+
+def test_what_the_models_use_survives_being_written_and_read():
+    turn = Turn(id="1", text="Keep", vote=True, bold_opening=True, extra=(("score", 3),))
+    thread = Thread(id="t", turns=(turn,), subsection=True, genre="chat")
+    labelled = LabelledThread(thread=thread, group="G", parents=((),))
+    assert read(discussion_line(labelled)) == [labelled]
 
 
 def test_markers_alone_give_the_written_parents():

@@ -42,6 +42,10 @@ def test_one_clear_date_settles_the_order_for_its_column():
     assert parse("04/06/2019 9:00 PM", "6/25/19 09:00")[0] == datetime(2019, 4, 6, 21, tzinfo=UTC)
 
 
+def test_a_short_year_is_last_where_the_first_number_varies_as_days_do():
+    assert parse("24/06/19", "25/06/19")[0] == datetime(2019, 6, 24, tzinfo=UTC)
+
+
 def test_missing_times():
     assert parse(None, "", " ", "NaT", "N/A") == [None] * 5
 
@@ -50,6 +54,8 @@ def test_missing_times():
     ("values", "message"),
     [
         (["", "04/06/2019 09:00"], "file:2: 04/06/2019 could be day/month or month/day"),
+        (["19/06/04 09:00"], "file:1: 19/06/04 could start with the year or end with it"),
+        (["19-06-04", "19-06-25", "20-01-02"], "file:1: 19-06-04 could start with the year"),
         (["25/06/2019", "06/25/2019"], "file:2: cannot read"),
         *[
             ([value], "file:1: cannot read the time")

@@ -1,48 +1,76 @@
 """Discussions as JSONL with a thread a line, read and written."""
 
-import io
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TypeVar
 
-from threadrec.discussion import LabelledThread, Thread, Turn
+from threadrec.discussion import GENRES, LabelledThread, Thread, Turn, genre_of, time_order
 from threadrec.errors import ThreadrecError
-from threadrec.io.reading import read_text
 from threadrec.sources import records
+from threadrec.sources.discussions.messages import TOO_MANY, Warnings, person
 from threadrec.sources.discussions.times import parse_times
-from threadrec.sources.formats import Discussion, Format, InputKind, ReadOptions
+from threadrec.sources.formats import Discussion, Item, JsonFormat, ReadOptions
+from threadrec.sources.pages import Skipped
+from threadrec.sources.records import Record
 from threadrec.text import base_language, shown
 from threadrec.wikitext.bounds import OpenTurns
+from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
+
+_Choice = TypeVar("_Choice", bound=str)
+_FLAGS = ("outdent", "closed", "vote", "bold_opening")
 
 
-def read_jsonl(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Discussion]:
-    for line, record in records.json_objects(read_text(stream, name), name):
-        yield Discussion(name, thread_from_record(record, name, line))
+class _TooManyTurns(ThreadrecError):
+    """A thread is past the limit, which says nothing of the others in its file."""
 
 
-FORMAT = Format(
-    kind=InputKind.DISCUSSIONS,
-    start=re.compile(r'\s*(\[\s*)?\{\s*"'),
-    name=re.compile(r"\.(jsonl|ndjson|json)(\.(gz|bz2))?$", re.IGNORECASE),
-    read=read_jsonl,
-)
+def read_jsonl(lines: Iterator[tuple[str, Record]], name: str, options: ReadOptions) -> Iterator[Item]:
+    warnings = Warnings()
+    for line, record in lines:
+        try:
+            labelled = thread_from_record(record, name, line, warnings)
+        except _TooManyTurns as error:
+            yield Skipped(str(error))
+            continue
+        thread = labelled.thread
+        if genre_of(thread) != "talk" and time_order(thread) != tuple(range(len(thread.turns))):
+            warnings.add(
+                f"{name}:{line}", "its times are out of order, and the turns are taken as they stand"
+            )
+        if options.lang:
+            labelled = replace(labelled, thread=replace(thread, language=base_language(options.lang)))
+        yield Discussion(name, labelled)
+    yield from warnings.notices()
 
 
-def thread_from_record(record: dict[str, Any], name: str, line: int) -> LabelledThread:
+def is_labels(record: Record) -> bool:
+    """Whether the record is a line of labels over wikitext."""
+    comments = record.get("comments")
+    return isinstance(comments, list) and ("page" in record or "last_line" in str(comments[:1]))
+
+
+FORMAT = JsonFormat(knows=lambda record: "turns" in record or is_labels(record), read=read_jsonl)
+
+
+def thread_from_record(
+    record: Record, name: str, line: int | str, warnings: Warnings | None = None
+) -> LabelledThread:
     """The thread that one line of discussion JSONL describes."""
     place = f"{name}:{line}"
     if "turns" not in record:
-        if "comments" in record and "page" in record:
+        if is_labels(record):
             raise ThreadrecError(f"{place}: these are labels over wikitext, not a discussion; pass the pages")
         raise ThreadrecError(
             f'{place}: no "turns"; a line is a thread: {{"turns": [{{"text": "..."}}, ...]}}'
         )
     entries = records.objects(record, "turns", place)
+    if len(entries) > MAX_TURNS_IN_THREAD:
+        raise _TooManyTurns(f"{place}: the thread {TOO_MANY}; split it")
     ids = [records.name(entry, "id", place) or str(number) for number, entry in enumerate(entries, 1)]
     places = [f"{place}: turn {shown(id_)}" for id_ in ids]
-    labels = [_parent_ids(entry, where) for entry, where in zip(entries, places, strict=True)]
+    known, warnings = set(ids), warnings or Warnings()
+    labels = [warnings.present(_parent_ids(e, at), known, at) for e, at in zip(entries, places, strict=True)]
     parents = records.resolve_parents(ids, labels, places)
     written = records.resolve_parents(
         ids, [[records.name(entry, "written_parent", place)] for entry in entries], places
@@ -57,8 +85,8 @@ def thread_from_record(record: dict[str, Any], name: str, line: int) -> Labelled
         turns.append(
             Turn(
                 id=id_,
-                text=records.plain_text(records.field(entry, "text", str, where, "")),
-                author=records.name(entry, "author", where),
+                text=records.text(entry, "text", where),
+                author=person(records.name(entry, "author", where)),
                 timestamp=time,
                 pings=records.strings(entry, "pings", where),
                 quotations=records.strings(entry, "quotations", where),
@@ -67,6 +95,9 @@ def thread_from_record(record: dict[str, Any], name: str, line: int) -> Labelled
                 written_parent=written_parent,
                 signed=records.field(entry, "signed", bool, where, True),
                 closed=records.field(entry, "closed", bool, where, False),
+                vote=records.field(entry, "vote", bool, where, False),
+                bold_opening=records.field(entry, "bold_opening", bool, where, False),
+                extra=tuple(records.inner(entry, "extra", where).items()),
             )
         )
     indented = any("markers" in entry for entry in entries)
@@ -78,20 +109,29 @@ def thread_from_record(record: dict[str, Any], name: str, line: int) -> Labelled
         title=records.name(record, "title", place) or "",
         indented=indented,
         language=base_language(records.name(record, "language", place) or "en"),
+        subsection=records.field(record, "subsection", bool, place, False),
+        genre=_one_of(record, "genre", GENRES, place),
     )
     return LabelledThread(
         thread=thread, group=records.name(record, "group", place) or thread.id, parents=parents
     )
 
 
-def _with_written_parents(turns: list[Turn]) -> Iterator[Turn]:
+def _one_of(record: Record, key: str, choices: tuple[_Choice, ...], place: str) -> _Choice | None:
+    value = records.name(record, key, place)
+    found = next((choice for choice in choices if value and choice == value.lower()), None)
+    if value and not found:
+        raise ThreadrecError(f'{place}: "{key}" must be one of {", ".join(choices)}, not {shown(value)}')
+    return found
 
+
+def _with_written_parents(turns: list[Turn]) -> Iterator[Turn]:
     open_turns = OpenTurns()
     for index, turn in enumerate(turns):
         yield replace(turn, written_parent=open_turns.add(index, turn.depth, turn.outdent))
 
 
-def _parent_ids(entry: dict[str, Any], place: str) -> list[str | None]:
+def _parent_ids(entry: Record, place: str) -> list[str | None]:
     """The ids of a turn's gold parents. `"parents": []` and no `parents` both mean no label."""
     listed = entry.get("parents")
     if listed is None:
@@ -119,15 +159,14 @@ def discussion_line(labelled: LabelledThread) -> str:
             entry["parents"] = [id_of(parent) for parent in parents]
         if thread.indented:
             entry |= {"markers": turn.markers, "written_parent": id_of(turn.written_parent)}
-        rare = {
-            "pings": turn.pings,
-            "quotations": turn.quotations,
-            "outdent": turn.outdent,
-            "closed": turn.closed,
+        rare = {key: getattr(turn, key) for key in ("pings", "quotations", *_FLAGS)} | {
+            "extra": dict(turn.extra)
         }
         entry |= {key: value for key, value in rare.items() if value}
         if not turn.signed:
             entry["signed"] = False
         entries.append(entry)
     head = {"id": thread.id, "group": labelled.group, "title": thread.title, "language": thread.language}
-    return json.dumps(head | {"turns": entries}, ensure_ascii=False)
+    optional = {"genre": thread.genre, "subsection": thread.subsection}
+    given = {key: value for key, value in optional.items() if value}
+    return json.dumps({**head, **given, "turns": entries}, ensure_ascii=False, default=str)

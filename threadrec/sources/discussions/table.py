@@ -1,217 +1,210 @@
-"""A discussion as a table with a row for each message, as spreadsheets and people save it."""
+"""A discussion as a table with a row for each message, in CSV or as JSON objects."""
 
-import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
-from itertools import islice, zip_longest
+from functools import lru_cache
 
-from threadrec.discussion import LabelledThread, Thread, Turn
+from threadrec.discussion import Turn
 from threadrec.errors import ThreadrecError
-from threadrec.io.reading import read_text
 from threadrec.sources import records
-from threadrec.sources.discussions.times import parse_times
-from threadrec.sources.formats import Discussion, Format, InputKind, ReadOptions
+from threadrec.sources.discussions.cells import Row, read_rows
+from threadrec.sources.discussions.columns import chosen_headings, find_columns, may_name_threads
+from threadrec.sources.discussions.messages import TOO_MANY, Message, ThreadBuilder
+from threadrec.sources.discussions.rows import Layout, TableRow, listed
+from threadrec.sources.discussions.spool import grouped
+from threadrec.sources.discussions.times import TimeColumn
+from threadrec.sources.formats import Discussion, Format, InputKind, Item, ReadOptions
+from threadrec.sources.pages import Skipped
+from threadrec.sources.records import Record
 from threadrec.text import shown
+from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 
-# Headings without case, spaces or punctuation. Of several that fit one column, the earliest here wins.
-_HEADINGS = {
-    "text": ("text", "message", "body", "content", "comment", "messagetext", "commenttext", "post"),
-    "id": ("id", "messageid", "commentid", "postid", "turnid"),
-    "thread": ("thread", "threadid", "conversation", "conversationid", "discussion", "discussionid"),
-    "author": ("author", "user", "username", "speaker", "sender", "from", "authorname", "name", "userid"),
-    "timestamp": ("timestamp", "datetime", "createdat", "createdutc", "created", "posted", "sent"),
-    "date": ("date",),
-    "time": ("time",),
-    "parents": ("parents", "parent", "parentid", "replyto", "inreplyto"),
-    "group": ("group", "article"),
-    "title": ("title", "subject"),
-}
-_DELIMITERS = ",;\t|"
-_ROWS_ABOVE_HEADER = 20
-_NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan"})
+_NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan", "\\n"})
 _ROOT_IDS = ("0", "-1")  # as databases write "no parent"
 _NO_LABEL = "?"
+_TEXT = "text|post_text|raw|cooked|body|content|message|comment"
 
 
-@dataclass(frozen=True, slots=True)
-class _TableRow:
-    place: str
-    cells: dict[str, str]
+def read_table(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Item]:
+    table = _Table(name, options)
 
-    def __getitem__(self, column: str) -> str:
-        return records.normalised(self.cells.get(column, ""))
+    def known(header: list[str]) -> int:
+        columns = find_columns(header, table.chosen)
+        return len(columns) if "text" in columns else 0
+
+    return table.read(
+        read_rows(stream, name, options.encoding, known, table.builder.warnings), spreadsheet=True
+    )
 
 
-def read_table(stream: io.BufferedReader, name: str, options: ReadOptions) -> Iterator[Discussion]:
-    """The threads in the order of their first rows. A thread's rows need not stand together."""
-    text = read_text(stream, name).rstrip("\x1a")
-    if not text.strip():
-        return
-    rows = list(_rows(text, name))
-    if rows and not any(row["text"] for row in rows):
-        raise ThreadrecError(f"{name}: the text column is empty in every row")
-    stamps = [row["timestamp"] or f"{row['date']} {row['time']}" for row in rows]
-    times = parse_times(stamps, [row.place for row in rows])
-    labelled = any(row["parents"] for row in rows)
-    threads: dict[str, list[tuple[_TableRow, datetime | None]]] = defaultdict(list)
-    thread_id = records.stem(name)
-    for row, time in zip(rows, times, strict=True):
-        thread_id = row["thread"] or thread_id  # merged cells name a thread only in its first row
-        threads[thread_id].append((row, time))
-    for thread_id, messages in threads.items():
-        yield Discussion(name, _thread(thread_id, messages, labelled))
+def read_objects(lines: Iterator[tuple[str, Record]], name: str, options: ReadOptions) -> Iterator[Item]:
+    """Read a row an object. The keys of an inner object are headings too, as in `author.name`."""
+
+    def row(line: str, record: Record) -> Row:
+        flat: Record = {}
+        for key, value in record.items():
+            flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        return Row(f"{name}:{line}", tuple(flat), tuple(flat.values()))
+
+    return _Table(name, options).read((row(line, record) for line, record in lines), spreadsheet=False)
 
 
 FORMAT = Format(
     kind=InputKind.DISCUSSIONS,
-    start=re.compile(r'(?=[^\n]*\btext\b)"?\w+"?(?:[,;\t]"?\w+"?)+\r?\n', re.IGNORECASE),
-    name=re.compile(r"\.(csv|tsv)(\.(gz|bz2))?$", re.IGNORECASE),
+    start=re.compile(rf'(?=[^\n]*\b(?:{_TEXT})\b)"?\w+"?(?:[,;\t]"?\w+"?)+\r?\n', re.IGNORECASE),
+    name=re.compile(r"\.(csv|tsv)(\.(gz|bz2|zst))?$", re.IGNORECASE),
     read=read_table,
 )
 
 
-def _thread(
-    thread_id: str, messages: list[tuple[_TableRow, datetime | None]], labelled: bool
-) -> LabelledThread:
-    for row, _ in messages:
+class _Table:
+    """What only all the rows together can tell, such as whether a blank parent is a label."""
+
+    def __init__(self, name: str, options: ReadOptions) -> None:
+        self.name, self.chosen = name, chosen_headings(options.columns)
+        self.builder = ThreadBuilder(name, options, None)
+        self.times = TimeColumn()
+        self.present: set[str] = set()
+        self.filled: set[str] = set()
+        self.pages: set[str] = set()
+
+    def read(self, rows: Iterable[Row], *, spreadsheet: bool) -> Iterator[Item]:
+        """The threads in the order of their first rows. A thread's rows need not stand together."""
+        noted = self._noted(rows, spreadsheet)
+        for group in grouped(noted, lambda row: (row.page, row.thread), self.name, salvage=False):
+            try:
+                yield self._thread(group)
+            except ThreadrecError as error:
+                yield Skipped(str(error))
+        yield from self.builder.warnings.notices()
+
+    def _noted(self, rows: Iterable[Row], spreadsheet: bool) -> Iterator[TableRow]:
+        layout_of = lru_cache(256)(lambda header: Layout(header, self.chosen, spreadsheet))
+        thread = records.stem(self.name)
+        unthreaded: list[TableRow] = []
+        for place, header, cells in rows:
+            layout = layout_of(header)
+            row = layout.row(place, cells)
+            thread = row["thread"] or thread  # merged cells name a thread only in its first row
+            self.present.update(layout.columns)
+            self.filled.update(field for field, cell in row.cells.items() if cell.strip())
+            self.builder.genre = self.builder.genre or layout.genre
+            self.times.note(row.stamp, place)
+            if len(self.pages) < 2:
+                self.pages.add(row.page)
+            if "thread" not in self.filled:
+                unthreaded.append(row)
+                if len(unthreaded) > MAX_TURNS_IN_THREAD:
+                    advice = (
+                        self._thread_advice(unthreaded) or "name the threads with --column thread=HEADING"
+                    )
+                    raise ThreadrecError(f"{self.name}: its one thread {TOO_MANY}; {advice}")
+            yield replace(row, thread=thread)
+        if self.present:
+            self._check(header, unthreaded)
+
+    def _check(self, header: tuple[str, ...], unthreaded: list[TableRow]) -> None:
+        for field in self.chosen.keys() - self.present:
+            raise ThreadrecError(
+                f"{self.name}: no column is called {shown(self.chosen[field])}; it has {listed(header)}"
+            )
+        if "text" not in self.filled:
+            raise ThreadrecError(f"{self.name}: the text column is empty in every row")
+        self.times.day_first  # noqa: B018 - an ambiguous date fails the file once, not each thread
+        if "thread" not in self.filled and (advice := self._thread_advice(unthreaded)):
+            self.builder.warnings.add(self.name, f"read as one thread, but {advice}")
+        if "confidence" in self.filled and "gold_parent" not in self.filled:
+            self.builder.warnings.add(self.name, "an export, so the labels in `parent` were inferred")
+
+    def _thread_advice(self, rows: list[TableRow]) -> str | None:
+        unused: dict[str, list[object]] = defaultdict(list)
+        for row in rows:
+            for heading, value in row.extra:
+                unused[heading].append(value)
+            if row["title"]:
+                unused[row.title_heading].append(re.sub(r"(?i)^(re: ?)+", "", row["title"]))
+        for heading, values in unused.items():
+            if may_name_threads(heading, values):
+                return f"the column {shown(heading)} may name threads; if so, pass --column thread={heading}"
+        return None
+
+    def _thread(self, rows: list[TableRow]) -> Discussion:
+        first = rows[0]
+        id_ = f"{first.page}#{first.thread}" if first.page and len(self.pages) > 1 else first.thread
+        if len(rows) > MAX_TURNS_IN_THREAD:
+            raise ThreadrecError(f"{self.name}: the thread {shown(id_)} {TOO_MANY}; split it")
+        by_id = _by_id(rows, id_)
+        turns = [row.turn(turn, self.times.parse(row.stamp, row.place)) for turn, row in by_id.items()]
+        indented = all(turn.first_line for turn in turns)
+        if indented:
+            turns = _as_written(turns, by_id)
+        elif _is_newest_first([turn.timestamp for turn in turns]):
+            turns.reverse()
+        roots = _NO_PARENT | {by_id[turns[0].id]["parent"]}.intersection(_ROOT_IDS)
+        messages = [
+            Message(
+                thread=id_,
+                turn=turn,
+                place=(row := by_id[turn.id]).place,
+                parents=self._labels(row, by_id, roots),
+                title=row["title"],
+                group=row["group"] or row.page,
+            )
+            for turn in turns
+        ]
+        discussion = self.builder.thread(messages, indented=indented)
+        if [turn.id for turn in discussion.thread.turns] != [turn.id for turn in turns]:
+            place = f"{first.place}: thread {shown(id_)}"
+            self.builder.warnings.add(place, "its rows were out of order, and are put in order of time")
+        return discussion
+
+    def _labels(
+        self, row: TableRow, ids: dict[str, TableRow], roots: frozenset[str]
+    ) -> tuple[str | None, ...]:
+        if "gold_parent" in self.filled:  # One of our exports, in which `correct` marks each labelled row.
+            cell = row["gold_parent"] or ("" if row["correct"] else _NO_LABEL)
+        elif "parent" in self.filled and "parent" in row.cells:
+            cell = row["parent"]
+        else:
+            return ()
+        if cell == _NO_LABEL:
+            return ()
+        parents: list[str | None] = []
+        for part in [cell] if cell in ids else [piece.strip() for piece in cell.split("|")]:
+            if part in ids:
+                parents.append(part)
+            elif part.lower() not in roots:
+                parents.append(re.sub(r"[.,]0+$", "", part))  # pandas writes 7.0 in a column with gaps
+            elif not row.blank_is_unlabelled:
+                parents.append(None)
+        return tuple(parents)
+
+
+def _by_id(rows: list[TableRow], thread: str) -> dict[str, TableRow]:
+    """The rows by their ids, or by their numbers. A row that is there twice counts once."""
+    by_id: dict[str, TableRow] = {}
+    for number, row in enumerate(rows, 1):
         if "id" in row.cells and not row["id"]:
             raise ThreadrecError(f"{row.place}: this message has no id")
-    ids = [row["id"] or str(number) for number, (row, _) in enumerate(messages, 1)]
-    if _is_newest_first([time for _, time in messages]):
-        messages, ids = messages[::-1], ids[::-1]
-    rows = [row for row, _ in messages]
-    known = set(ids)
-    roots = _NO_PARENT | {rows[0]["parents"]}.intersection(_ROOT_IDS)
-    of_thread = f"of thread {shown(thread_id)}"
-    parents = records.resolve_parents(
-        ids,
-        [_parent_ids(row["parents"], known, roots) if labelled else [] for row in rows],
-        [f"{row.place}: turn {shown(id_)} {of_thread}" for row, id_ in zip(rows, ids, strict=True)],
-    )
-    turns = tuple(
-        Turn(
-            id=id_,
-            text=records.plain_text(row.cells["text"].strip()),
-            author=row["author"] or None,
-            timestamp=time,
-        )
-        for id_, (row, time) in zip(ids, messages, strict=True)
-    )
-    title = next((row["title"] for row in rows if row["title"]), "")
-    group = next((row["group"] for row in rows if row["group"]), thread_id)
-    return LabelledThread(thread=Thread(id=thread_id, turns=turns, title=title), group=group, parents=parents)
+        if by_id.setdefault(id_ := row["id"] or str(number), row).cells != row.cells:
+            raise ThreadrecError(f"{row.place}: turn {shown(id_)} of thread {shown(thread)}: appears twice")
+    return by_id
+
+
+def _as_written(turns: list[Turn], rows: dict[str, TableRow]) -> list[Turn]:
+    """The turns of an exported page in the page's order, with their written parents."""
+    earlier: dict[str, int] = {}
+    written = []
+    for turn in sorted(turns, key=lambda turn: turn.first_line or 0):
+        written.append(replace(turn, written_parent=earlier.get(rows[turn.id]["written_parent"])))
+        earlier[turn.id] = len(earlier)
+    return written
 
 
 def _is_newest_first(times: list[datetime | None]) -> bool:
     known = [time for time in times if time]
     return len(known) == len(times) and known[0] > known[-1] and known == sorted(known, reverse=True)
-
-
-def _parent_ids(cell: str, known: set[str], roots: frozenset[str]) -> list[str | None]:
-    if cell == _NO_LABEL:
-        return []
-    parents: list[str | None] = []
-    for part in [cell] if cell in known else [piece.strip() for piece in cell.split("|")]:
-        if part in known:
-            parents.append(part)
-        elif part.lower() in roots:
-            parents.append(None)
-        else:
-            parents.append(re.sub(r"[.,]0+$", "", part))  # pandas writes 7.0 in a column with gaps
-    return parents
-
-
-def _rows(text: str, name: str) -> Iterator[_TableRow]:
-    # The limit is global, and by default too small for a long message.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter, rows_above = _find_header(text, name)
-    table = islice(_cells(text, delimiter, name), rows_above, None)
-    header_line, header = next(table)
-    keys = [_key(cell) for cell in header]
-    columns = _columns(header)
-    for index in columns.values():
-        if keys.count(keys[index]) > 1:
-            raise ThreadrecError(f"{name}:{header_line}: two columns are called {keys[index]!r}")
-    for line, cells in table:
-        filled = [index for index, cell in enumerate(cells) if cell.strip()]
-        repeats_header = all(_key(cell) == key for cell, key in zip_longest(cells, keys, fillvalue=""))
-        if not filled or (repeats_header and len(header) > 1):
-            continue
-        if filled[-1] >= len(header):
-            raise ThreadrecError(
-                f"{name}:{line}: {filled[-1] + 1} cells under {len(header)} headings; "
-                f'put "quotes" around a text that holds {delimiter!r}'
-            )
-        if len(cells) <= columns["text"]:
-            raise ThreadrecError(
-                f'{name}:{line}: the row ends before its text; remove it, or put "quotes" around a text '
-                "of several lines"
-            )
-        yield _TableRow(
-            f"{name}:{line}", {column: cells[i] for column, i in columns.items() if i < len(cells)}
-        )
-
-
-def _cells(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
-    try:
-        return list(_quoted_cells(text, delimiter, name))
-    except ThreadrecError:
-        if delimiter != "\t":
-            raise
-    # Spreadsheets quote the cells of a TSV, but most other programs never do.
-    lines = records.plain_text(text).split("\n")
-    return [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
-
-
-def _quoted_cells(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
-    line = 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise ThreadrecError(
-            f"{name}:{line}: a quote is out of place or never closed; "
-            'write a text with quotes as "say ""hi"""'
-        ) from None
-
-
-def _find_header(text: str, name: str) -> tuple[str, int]:
-    """The delimiter, and how many rows of titles or notes stand above the header."""
-    start = text[:100_000]
-    found = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for number, cells in enumerate(islice(reader, _ROWS_ABOVE_HEADER)):
-            if "text" in (columns := _columns(cells)):
-                found.append((-len(columns), number, _DELIMITERS.index(delimiter)))
-    if not found:
-        first = shown(start.strip().partition("\n")[0].strip())
-        raise ThreadrecError(
-            f'{name}: no column is called "text" (the file starts {first}); '
-            "the header names text and, if known, id, thread, author, timestamp and parent"
-        )
-    _, number, choice = min(found)
-    return _DELIMITERS[choice], number
-
-
-def _columns(header: list[str]) -> dict[str, int]:
-    keys = [_key(cell) for cell in header]
-    return {
-        column: keys.index(fitting[0])
-        for column, headings in _HEADINGS.items()
-        if (fitting := [heading for heading in headings if heading in keys])
-    }
-
-
-def _key(heading: str) -> str:
-    """A heading without case, spaces or notes: `Time stamp (UTC)` is `timestamp`."""
-    return re.sub(r"\([^()]*\)|[\W_]", "", heading.lower())

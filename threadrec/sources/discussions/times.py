@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from threadrec.errors import ThreadrecError
 from threadrec.text import shown
@@ -18,29 +19,63 @@ _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
-def parse_times(values: Sequence[str | None], places: Sequence[str]) -> list[datetime | None]:
-    """One column of times, in UTC. A time without a zone is taken to be in UTC."""
-    cleaned = [" ".join((value or "").split()) for value in values]
-    day_first = _day_comes_first(cleaned, places)
-    times: list[datetime | None] = []
-    for value, place in zip(cleaned, places, strict=True):
+class TimeColumn:
+    """The times of one column. Note them all first: one date such as 25/06/2019 settles the others."""
+
+    def __init__(self) -> None:
+        self._dates: dict[str, tuple[re.Match[str], str]] = {}
+
+    def note(self, value: str | None, place: str) -> None:
+        if date := _DAY_AND_MONTH.search(_cleaned(value)):
+            self._dates.setdefault(date[0], (date, place))
+
+    def parse(self, value: str | None, place: str) -> datetime | None:
+        """The time in UTC. One without a zone is taken to be in UTC."""
+        value = _cleaned(value)
         try:
-            times.append(None if value.lower() in _MISSING else _parse(value, day_first))
+            return None if value.lower() in _MISSING else _parse(value, self.day_first)
         except (ValueError, ArithmeticError):
             raise ThreadrecError(f"{place}: cannot read the time {shown(value)}; {_ADVICE}") from None
-    return times
+
+    @cached_property
+    def day_first(self) -> bool:
+        """Whether 04/06/2019 is in June."""
+        dates = list(self._dates.values())
+        if dates and _year_may_lead([date for date, _ in dates]):
+            date, place = dates[0]
+            raise ThreadrecError(f"{place}: {date[0]} could start with the year or end with it; {_ADVICE}")
+        for date, _ in dates:
+            if max(int(date[1]), int(date[3])) > 12:
+                return int(date[1]) > 12
+        for date, place in dates:
+            if date[2] != "." and int(date[1]) != int(date[3]):  # only the day leads a dotted date
+                raise ThreadrecError(f"{place}: {date[0]} could be day/month or month/day; {_ADVICE}")
+        return True
 
 
-def _day_comes_first(values: Sequence[str], places: Sequence[str]) -> bool:
-    """Whether 04/06/2019 is in June. One date such as 25/06/2019 settles it for the column."""
-    dates = [(m, p) for v, p in zip(values, places, strict=True) if (m := _DAY_AND_MONTH.search(v))]
-    for date, _ in dates:
-        if max(int(date[1]), int(date[3])) > 12:
-            return int(date[1]) > 12
-    for date, place in dates:
-        if date[2] != "." and int(date[1]) != int(date[3]):  # only the day leads a dotted date
-            raise ThreadrecError(f"{place}: {date[0]} could be day/month or month/day; {_ADVICE}")
-    return True
+def parse_times(values: Sequence[str | None], places: Sequence[str]) -> list[datetime | None]:
+    """One column of times, in UTC."""
+    column = TimeColumn()
+    for value, place in zip(values, places, strict=True):
+        column.note(value, place)
+    return [column.parse(value, place) for value, place in zip(values, places, strict=True)]
+
+
+def parse_time(value: str | None, place: str) -> datetime | None:
+    return parse_times([value], [place])[0]
+
+
+def _cleaned(value: str | None) -> str:
+    return " ".join((value or "").split())
+
+
+def _year_may_lead(dates: Sequence[re.Match[str]]) -> bool:
+    """Whether 19/06/04 may be in 2019. It is not if the first numbers vary more than the last, as days do."""
+    possible = all(
+        date[2] != "." and len(date[1]) == 2 and int(date[3]) <= 12 and 1 <= int(date[4]) <= 31
+        for date in dates
+    )
+    return possible and len({date[1] for date in dates}) <= len({date[4] for date in dates})
 
 
 def _parse(value: str, day_first: bool) -> datetime:

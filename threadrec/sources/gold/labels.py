@@ -11,6 +11,7 @@ from threadrec.discussion import LabelledThread, Thread
 from threadrec.errors import ThreadrecError, named
 from threadrec.io.reading import open_binary
 from threadrec.sources import records
+from threadrec.sources.formats import ReadOptions
 from threadrec.sources.gold.links import GoldLink, GoldThread, Missed
 from threadrec.sources.pages import decode_page, read_page_bytes
 
@@ -27,7 +28,7 @@ class _Comment:
 
 
 def read_labels(
-    lines: Iterable[tuple[int, dict[str, Any]]], path: Path, lang: str | None
+    lines: Iterable[tuple[str, records.Record]], path: Path, options: ReadOptions
 ) -> Iterator[GoldThread | Missed]:
     """Match the labels to the turns of their pages, which are named relative to the labels file."""
     comments: dict[str, list[_Comment]] = defaultdict(list)
@@ -42,7 +43,8 @@ def read_labels(
     for page, (place, article) in first_seen.items():
         source = path.parent / page.replace("\\", "/")
         with named(place), open_binary(source) as stream:
-            opened = decode_page(read_page_bytes(stream, str(source)), str(source), lang=lang)
+            data = read_page_bytes(stream, str(source))
+            opened = decode_page(data, str(source), lang=options.lang, encoding=options.encoding)
             threads = opened.threads()
         ordered = sorted(comments[page], key=lambda comment: comment.last_line)
         page_lines = opened.text.removesuffix("\n").split("\n")

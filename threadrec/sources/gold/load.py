@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 from threadrec.discussion import LabelledThread, flattened
 from threadrec.errors import ThreadrecError
-from threadrec.io.reading import read_text, unpacked
-from threadrec.sources import records
+from threadrec.io.reading import unpacked
 from threadrec.sources.articles import Articles
 from threadrec.sources.discussions import jsonl
 from threadrec.sources.formats import Discussion, InputKind, Item, Notice, ReadOptions
 from threadrec.sources.gold.labels import read_labels
 from threadrec.sources.gold.links import GoldThread, Missed, from_parents
-from threadrec.sources.inputs import Source, find_sources, read_items
-from threadrec.sources.pages import Page, PageBytes, Skipped, read_page_bytes
+from threadrec.sources.inputs import JSON, Source, find_sources, page_items, read_items, read_json
+from threadrec.sources.pages import Page, PageBytes, Skipped
+from threadrec.sources.records import Record, read_records
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,7 +82,7 @@ def _read(
             group = articles.of(found)
             for thread in found.threads():
                 unlabelled = LabelledThread(thread=thread, group=group, parents=((),) * len(thread.turns))
-                yield Discussion(found.name, unlabelled)
+                yield Discussion(found.name, unlabelled, found.source)
         elif isinstance(found, Skipped):
             if found.failed:
                 raise ThreadrecError(found.message)
@@ -94,16 +93,25 @@ def _read(
 
 def _items(source: Source, options: ReadOptions) -> Iterator[Item | GoldThread | Missed]:
     name = source.name
-    if source.format is jsonl.FORMAT:
+    if source.format is JSON:
+        labels: list[tuple[str, Record]] = []
         with source.open() as stream:
-            lines = records.json_objects(read_text(stream, name), name)
-        for line, record in lines:
-            if "comments" in record:
-                yield from read_labels(chain([(line, record)], lines), Path(name), options.lang)
-            else:
-                yield Discussion(name, jsonl.thread_from_record(record, name, line))
+            lines = read_records(stream, name, options.encoding)
+            yield from read_json(_until_labels(lines, labels), name, options)
+        yield from read_labels(labels, Path(name), options)
     elif source.kind is InputKind.PAGE and not source.remote:
         with source.open() as stream:  # These pages are never written back, so they may be compressed.
-            yield PageBytes(name, read_page_bytes(unpacked(stream, name), name), source.path)
+            yield from page_items(source, unpacked(stream, name), options)
     else:
         yield from (item for item, _ in read_items(source, options))
+
+
+def _until_labels(
+    lines: Iterator[tuple[str, Record]], labels: list[tuple[str, Record]]
+) -> Iterator[tuple[str, Record]]:
+    """The records before the first labels over wikitext. The rest go into `labels`."""
+    for line, record in lines:
+        if jsonl.is_labels(record):
+            labels += [(line, record), *lines]
+        else:
+            yield line, record

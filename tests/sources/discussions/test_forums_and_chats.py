@@ -1,0 +1,209 @@
+import json
+import random
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from support.inputs import read_discussions, read_with_notices
+from support.invented import run
+
+from threadrec.errors import ThreadrecError
+from threadrec.io.reading import BLOCK_BYTES, zstd
+from threadrec.sources.discussions.markup import from_bbcode, from_html, from_phpbb
+
+SAMPLES = Path(__file__).parents[3] / "samples" / "formats"
+HOT = "> How hot does it get at noon?\n"
+REDDIT = [json.loads(line) for line in (SAMPLES / "reddit.ndjson").read_text().splitlines()]
+
+
+def sample(name):
+    return json.loads((SAMPLES / name).read_text())
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved(*records, **options):
+        (tmp_path / "d.json").write_text(lines(records))
+        return read_with_notices(tmp_path / "d.json", **options)
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    ("name", "parents", "text"),
+    [
+        ("reddit.ndjson", ((None,), (0,), (0,), (1,)), HOT + "\nForty degrees, u/Okke."),
+        ("discourse.json", ((None,), (), (), (1,)), HOT + "Forty degrees, @okke."),
+        ("discord.json", ((), (), (0,), (1,)), "Forty degrees, @okke."),
+        ("slack", ((), (0,), (), (0, 1)), HOT + "Forty degrees, @okke."),
+        ("slack/garden", ((), (0,), (), (0, 1)), HOT + "Forty degrees, @okke."),
+    ],
+)
+def test_the_samples(name, parents, text):
+    (found,), notices = read_with_notices(SAMPLES / name)
+    turns = found.thread.turns
+    assert (found.parents, turns[3].text, notices) == (parents, text, [])
+    assert [turn.author for turn in turns] == ["ines", "okke", "zoe", "ines"]
+    assert [turn.pings for turn in turns] == [(), (), (), ("okke",)]
+    assert turns[3].timestamp.isoformat() == "2024-05-18T09:10:00+00:00"
+
+
+def test_a_reddit_page_reads_as_its_dump(read):
+    def listing(*children):
+        return {"kind": "Listing", "data": {"children": children}}
+
+    def comment(number, *replies):
+        return {"kind": "t1", "data": REDDIT[number] | {"replies": listing(*replies) if replies else ""}}
+
+    more = {"kind": "more", "data": {"count": 3}}
+    page = [listing({"kind": "t3", "data": REDDIT[0]}), listing(comment(2), comment(1, comment(3)), more)]
+    threads, (notice,) = read(page)
+    assert threads == read(*REDDIT)[0]
+    assert "load more" in notice
+
+
+def test_reddits_deleted_users_and_parents(read):
+    (found,), (notice,) = read(REDDIT[2] | {"author": "[deleted]", "created_utc": "1716021360"}, REDDIT[3])
+    assert (found.parents, found.thread.turns[0].author) == (((None,), ()), None)
+    assert "unknown parent 'c1'" in notice
+
+
+def test_dumps_in_zstd_with_a_long_window_can_be_joined(tmp_path):
+    def packed(records):
+        packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+        return packer.compress(lines(records).encode()) + packer.flush()
+
+    (tmp_path / "RC_2024-05.zst").write_bytes(packed(REDDIT[1:]) + packed(REDDIT[:1]))
+    assert read_discussions(tmp_path / "RC_2024-05.zst") == read_discussions(SAMPLES / "reddit.ndjson")
+
+
+def test_a_dump_that_is_cut_short_keeps_what_was_read(tmp_path):
+    (tmp_path / "RC").write_text(lines(REDDIT)[:-20])
+    result = run("export", tmp_path / "RC")
+    assert (result.exit_code, len(result.stdout.splitlines())) == (2, 3)
+    assert "RC:4: not valid JSON" in result.stderr
+
+
+def test_records_and_line_numbers_go_on_from_block_to_block(tmp_path):
+    long = [record | {"padding": "x" * (BLOCK_BYTES * 2 // 3)} for record in REDDIT]
+    text = json.dumps(long, indent=1)
+    (tmp_path / "d.json").write_text(text)
+    assert read_discussions(tmp_path / "d.json") == read_discussions(SAMPLES / "reddit.ndjson")
+    (tmp_path / "d.json").write_text(text.replace('"t1_c1"', "?"))
+    line = text[: text.index('"t1_c1"')].count("\n") + 1
+    with pytest.raises(ThreadrecError, match=f"not valid JSON: .* at line {line},"):
+        read_discussions(tmp_path / "d.json")
+
+
+def test_a_column_makes_a_table_of_any_objects(read):
+    threads, _ = read(*REDDIT[1:], columns=(("thread", "author"),))
+    assert [each.thread.id for each in threads] == ["okke", "zoe", "ines"]
+
+
+def test_discourse_leaves_out_notes_and_says_what_is_missing(read):
+    topic = sample("discourse.json")
+    posts = topic["post_stream"]["posts"]
+    posts[2]["post_type"], posts[1]["username"] = 3, None
+    posts[3] |= {"cooked": None, "raw": '[quote="Okke G, post:2, topic:7, username:okke"]\nHot?\n[/quote]\n\nYes.'}
+    topic["post_stream"]["stream"] += [74, 75]
+    (found,), (notice,) = read(topic)
+    assert [(turn.id, turn.author) for turn in found.thread.turns] == [("1", "ines"), ("2", None), ("4", "ines")]
+    assert (found.thread.turns[2].text, found.thread.turns[2].pings) == ("> Hot?\nYes.", ("okke",))
+    assert "lacks 2 posts" in notice
+
+
+def test_discords_events_are_no_turns_and_a_forward_is_no_reply(read):
+    export = sample("discord.json")
+    first, _, third, fourth = export["messages"]
+    export["messages"].append(third | {"id": "9", "type": "ChannelPinnedMessage"})
+    first["author"] = {"id": "9", "name": "Deleted User"}
+    third["reference"]["type"], fourth["reference"]["channelId"] = "Forward", "3"
+    (found,), notices = read(export)
+    assert (found.parents, found.thread.turns[0].author, notices) == (((),) * 4, None, [])
+
+
+def test_a_slack_thread_goes_on_the_next_day_and_channels_stay_apart(tmp_path):
+    shutil.copytree(SAMPLES / "slack", tmp_path / "export")
+    shutil.copytree(SAMPLES / "slack" / "garden", tmp_path / "export" / "shed")
+    reply = {"type": "message", "user": "U9", "user_profile": {"name": "tam"}, "thread_ts": "1716019500.000000"}
+    day = [
+        reply | {"ts": "1716100001.000000", "text": "<!here> see <https://x.example|this> in <#C1|shed>"},
+        reply | {"ts": "1716100002.000000", "text": "joined", "subtype": "channel_join"},
+    ]
+    (tmp_path / "export" / "garden" / "2024-05-19.json").write_text(json.dumps(day))
+    garden, shed = read_discussions(tmp_path / "export")
+    last = garden.thread.turns[-1]
+    assert (last.author, last.text, garden.parents[-1]) == ("tam", "@here see this in #shed", (0, 3, 1))
+    assert (shed.thread.id, len(shed.parents)) == ("shed", 4)
+
+
+def test_slack_replies_to_a_missing_message_have_no_label(read):
+    (found,), (notice,) = read(sample("slack/garden/2024-05-18.json")[1:])
+    assert found.parents == ((), (), ())
+    assert "1 more" in notice
+
+
+def test_our_convokit_corpus_reads_back(tmp_path):
+    source = SAMPLES.parent / "forum.csv"
+    rows = [json.loads(line) for line in run("export", source).stdout.splitlines()]
+    run("export", source, "--format", "convokit", "-o", tmp_path / "corpus")
+    found = {
+        (turn.text, turn.author, None if parent is None else each.thread.turns[parent].id.partition("/")[2])
+        for each in read_discussions(tmp_path / "corpus")
+        for turn, (parent,) in zip(each.thread.turns, each.parents, strict=True)
+    }
+    assert found == {(row["text"], row["author"], row["parent"]) for row in rows}
+    assert read_discussions(tmp_path / "corpus")[0].thread.title == "Tomato leaves curling"
+
+
+def test_older_convokit_keys_and_times_that_are_only_an_order(read):
+    def utterance(id_, parent, time):
+        return {"id": id_, "root": "a", "reply_to": parent, "user": id_, "timestamp": time, "text": "", "meta": {}}
+
+    (found,), _ = read(utterance("c", None, 2), utterance("b", "a", 1), utterance("a", None, 0))
+    assert [(turn.author, turn.timestamp) for turn in found.thread.turns] == [(x, None) for x in "abc"]
+    assert found.parents == ((None,), (0,), ())
+    assert read(utterance("a", None, "1.189190940E09"))[0][0].thread.turns[0].timestamp.year == 2007
+
+
+def test_phpbb():
+    (found,) = read_discussions(SAMPLES / "phpbb.csv")
+    assert [turn.author for turn in found.thread.turns] == ["2", "3", "zoe", "2"]
+    assert (found.thread.turns[3].text, found.thread.turns[3].extra) == (HOT + "Forty degrees.", (("forum_id", "4"),))
+    older = "[quote=&quot;Bo B&quot;:1x2y3z4a][quote:1x2y3z4a]a[/quote:1x2y3z4a]b[/quote:1x2y3z4a]c &amp; d"
+    assert from_bbcode(from_phpbb(older)) == ("> > a\n> b\nc & d", ("Bo B",))
+
+
+def test_a_quote_tag_without_its_other_half_is_text():
+    assert from_bbcode("type [quote] first")[0] == "type [quote] first"
+
+
+def test_html_gives_what_a_reader_sees():
+    cooked = (
+        "<p>One<br>\ntwo <b>&lt;3</b></p><ul>\n<li>a</li>\n<li>b</li></ul><pre><code>if x:\n  y</code></pre>"
+        '<aside class="onebox" data-onebox-src="https://x.example"><blockquote>preview</blockquote></aside>'
+        "<![odd]>R&D"
+    )
+    assert from_html(cooked)[0] == "One\ntwo <3\n\na\nb\n\nif x:\n  y\n\nhttps://x.example\nR&D"
+
+
+@pytest.mark.parametrize(
+    "name", ["list.mbox", "reddit.ndjson", "discourse.json", "discord.json", "slack/garden/2024-05-18.json"]
+)
+def test_damaged_files_give_sound_threads_or_a_clear_error(tmp_path, name):
+    generator, text, accepted = random.Random(0), (SAMPLES / name).read_text(), 0
+    file = tmp_path / Path(name).name
+    for _ in range(150):
+        at = generator.randrange(len(text))
+        junk = generator.choice(['"', "\n", "\0", "<", "=?", "é", "null", "9" * 12, ":", ""])
+        file.write_text(text[:at] + junk + text[at + generator.randrange(4) :], encoding="utf-8")
+        with suppress(ThreadrecError):
+            for each in read_discussions(file):
+                assert all(p is None or p < turn for turn, some in enumerate(each.parents) for p in some)
+            accepted += 1
+    assert accepted

@@ -1,0 +1,136 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support.inputs import read_discussions, read_with_notices
+from support.invented import run
+
+from threadrec.errors import ThreadrecError
+from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
+
+SAMPLES = Path(__file__).parents[3] / "samples"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved(text, name="d.csv", **columns):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return read_with_notices(tmp_path / name, columns=tuple(columns.items()))
+
+    return saved
+
+
+def texts(threads):
+    return [[turn.text for turn in each.thread.turns] for each in threads]
+
+
+def test_any_column_can_be_named_and_the_others_are_kept(read):
+    threads, _ = read("Fall;name;text;Worte\n1;x;n;a\n2;y;n;b\n", text="Worte", thread="fall", title="name")
+    assert texts(threads) == [["a"], ["b"]]
+    turn = threads[0].thread.turns[0]
+    assert (turn.author, turn.extra, threads[0].thread.title) == (None, (("text", "n"),), "x")
+
+
+def test_a_column_or_field_that_does_not_exist_is_an_error(read):
+    with pytest.raises(ThreadrecError, match="no column is called 'topic'; it has 'id', 'text'"):
+        read("id,text\n1,a\n", thread="topic")
+    assert "the fields are text, id" in run("export", SAMPLES / "forum.csv", "--column", "who=author").stderr
+
+
+@pytest.mark.parametrize("heading", ["channel", "link_id", "Topic", "subject", "case_id", "page"])
+def test_a_likely_thread_column_is_not_left_unused_in_silence(read, heading):
+    (notice,) = read(f"{heading},text\nx,a\ny,b\nx,c\n")[1]
+    assert f"--column thread={heading}" in notice
+    assert texts(read(f"{heading},text\nx,a\ny,b\nx,c\n", thread=heading)[0]) == [["a", "c"], ["b"]]
+
+
+def test_columns_that_name_no_threads_draw_no_warning(read):
+    assert read("user,user_id,channel,subject,score,text\nA,1,c,S,1,a\nB,2,c,Re: S,2,b\nA,1,c,S,1,c\n")[1] == []
+
+
+def test_discourses_links_go_by_number_and_a_blank_is_no_label(read):
+    header = "id,topic_id,post_number,reply_to_post_number,raw\n"
+    (found,), _ = read(header + '2,7,1,,a\n1,7,2,,b\n9,7,3,2,"[quote]b[/quote]c"\n')
+    assert (found.parents, found.thread.turns[2].text) == (((), (), (1,)), "> b\nc")
+
+
+def test_objects_may_be_nested_or_lack_keys(read):
+    rows = [
+        {"id": "a", "author": {"name": "Ada"}, "text": "x", "tags": ["q"]},
+        {"id": "b", "text": "@ada and @nobody", "parents": ["a", None]},
+        {"id": "c", "text": "z"},
+    ]
+    (found,), _ = read(json.dumps(rows), "d.json")
+    first, second, _ = found.thread.turns
+    assert (first.author, first.extra, second.pings) == ("Ada", (("tags", ["q"]),), ("Ada",))
+    assert found.parents == ((), (0, None), ())
+
+
+def test_a_row_that_is_there_twice_counts_once(read):
+    assert texts(read("id,text\n1,a\n2,b\n1,a\n")[0]) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("rows", ['user,text\nA,"one\nB,two\nC,5"\n', 'text,user\n"one,A\ntwo,B\n5",C\n'])
+def test_quotes_that_swallow_rows_are_reported(read, rows):
+    assert "d.csv:2: a quoted text holds what look like whole rows" in read(rows)[1][0]
+
+
+def test_texts_of_several_lines_are_not(read):
+    assert read('user,text\nA,"Well, one\nand, two"\n')[1] == []
+    assert texts(read('user\ttext\nA\t"one\ntwo"\n', "d.tsv")[0]) == [["one\ntwo"]]
+
+
+def test_the_pages_of_a_long_thread_stay_together(read):
+    assert texts(read("page,thread,text\n1,t,a\n2,t,b\n")[0]) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "rows.jsonl"])
+def test_our_exports_read_back_with_each_page_apart(tmp_path, name):
+    pages = [shutil.copy(SAMPLES / "Talk_page.wiki", tmp_path / page) for page in ("a.wiki", "b.wiki")]
+    with pages[1].open("a", encoding="utf-8") as page:
+        page.write("\n:+1 [[User:Tam|Tam]] 09:00, 4 June 2024 (UTC)\n")
+    run("export", *pages, "--tree", "written", "-o", tmp_path / name)
+    threads = read_discussions(tmp_path / name)
+    originals = [(page, each.thread) for page in pages for each in read_discussions(page)]
+    assert [each.thread.id for each in threads] == [f"{page}#{thread.id}" for page, thread in originals]
+
+    def facts(thread):
+        return [(t.id, t.text, t.author, t.timestamp, t.depth, t.written_parent, t.extra) for t in thread.turns]
+
+    for found, (page, thread) in zip(threads, originals, strict=True):
+        assert (facts(found.thread), found.thread.indented, found.group) == (facts(thread), True, str(page))
+        assert found.parents == tuple((turn.written_parent,) for turn in thread.turns)
+
+
+def test_an_exports_gold_parents_outrank_its_inferred_ones(read):
+    header = "page,thread,id,text,written_parent,parent,confidence,gold_parent,correct\n"
+    rows = "p,t,1,a,,,1,,\np,t,2,b,,1,1,,{}\np,t,3,c,,2,1,{}\n"
+    (found,), notices = read(header + rows.format("False", "1,False"))
+    assert (found.parents, notices) == (((), (None,), (0,)), [])
+    (found,), (notice,) = read(header + rows.format("", ","))
+    assert found.parents == ((None,), (0,), (1,))
+    assert "were inferred" in notice
+
+
+def test_a_thread_a_line_keeps_its_order_with_a_warning_and_loses_one_label_to_an_orphan(read):
+    turns = [{"text": "a", "timestamp": "2024-06-03"}, {"text": "b", "timestamp": "2024-06-02", "parent": "z"}]
+    threads, notices = read(json.dumps({"turns": turns}), "d.jsonl")
+    assert (texts(threads), threads[0].parents) == ([["a", "b"]], ((), ()))
+    assert "unknown parent 'z'" in notices[0] and "out of order" in notices[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kept"),
+    [
+        ("d.csv", "text\n" + "a\n" * (MAX_TURNS_IN_THREAD + 1), 0),
+        ("d.csv", "thread,text\n" + "t,a\n" * (MAX_TURNS_IN_THREAD + 1) + "u,b\n", 1),
+        ("d.jsonl", json.dumps([{"turns": [{"text": "a"}] * n} for n in (MAX_TURNS_IN_THREAD + 1, 1)]), 1),
+    ],
+    ids=["one thread", "table", "jsonl"],
+)
+def test_a_thread_past_the_limit_is_refused_and_the_others_go_on(tmp_path, name, text, kept):
+    (tmp_path / name).write_text(text)
+    result = run("export", tmp_path / name)
+    assert (result.exit_code, len(result.stdout.splitlines())) == (2, kept)
+    assert "the limit of 20,000 turns" in result.stderr
