@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.inputs import read_discussions
-from support.invented import dump, page_xml
+from support.invented import dump, page
 from support.scripted import PAGES, gold_in, signed, write_gold
 
 from threadrec.errors import ThreadrecError
@@ -127,10 +127,10 @@ def test_labels_on_one_line_lose_no_thread(tmp_path):
 def test_labels_pages_and_dumps_are_all_read_as_threads(tmp_path):
     gold = gold_in(tmp_path)
     assert read_discussions(tmp_path / "labels.jsonl") == gold.labelled
-    (page,) = read_discussions(tmp_path / "A.wiki")
-    assert (page.thread, page.parents) == (gold.labelled[0].thread, ((),) * 4)
-    (tmp_path / "dump.xml").write_bytes(dump([page_xml("Talk:A", signed(PAGES["A"]))]))
-    assert [each.thread.turns for each in read_discussions(tmp_path / "dump.xml")] == [page.thread.turns]
+    (alone,) = read_discussions(tmp_path / "A.wiki")
+    assert (alone.thread, alone.parents) == (gold.labelled[0].thread, ((),) * 4)
+    (tmp_path / "dump.xml").write_bytes(dump([page("Talk:A", signed(PAGES["A"]))]))
+    assert [each.thread.turns for each in read_discussions(tmp_path / "dump.xml")] == [alone.thread.turns]
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,8 @@ def test_a_file_in_no_known_format_is_said_to_be_so(tmp_path, name, text, advice
 
 
 def test_a_page_in_a_named_encoding_is_repaired_in_it(tmp_path):
-    text = "== Паром ==\nКогда? [[User:Ада]] 09:00, 4 June 2019 (UTC)\n{}Вчера. [[User:Бо]] 09:10, 4 June 2019 (UTC)\n"
+    text = "== Паром ==\nКогда? [[User:Ада]] 09:00, 4 June 2019 (UTC)\n"
+    text += "{}Вчера. [[User:Бо]] 09:10, 4 June 2019 (UTC)\n"
     (page := tmp_path / "a.wiki").write_bytes(text.format(":::").encode("cp1251"))
     assert '"author": "Ада"' in run("export", "--encoding", "cp1251", page).stdout
     run("fix-indent", "--in-place", "--encoding", "cp1251", page)

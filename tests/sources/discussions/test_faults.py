@@ -84,4 +84,7 @@ def test_stray_quotes_that_pair_up_swallow_no_rows():
 
 def test_any_encoding_can_be_named():
     assert export("cp1251.csv", "--encoding", "cp1251")[0][0]["author"] == "Ада"
-    assert "cp1251.csv: cannot be read as utf-8" in run("export", FAULTS / "cp1251.csv", "--encoding", "utf-8").stderr
+    assert (
+        "cp1251.csv: cannot be read as utf-8"
+        in run("export", FAULTS / "cp1251.csv", "--encoding", "utf-8").stderr
+    )

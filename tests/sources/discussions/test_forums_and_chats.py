@@ -109,10 +109,17 @@ def test_discourse_leaves_out_notes_and_says_what_is_missing(read):
     topic = sample("discourse.json")
     posts = topic["post_stream"]["posts"]
     posts[2]["post_type"], posts[1]["username"] = 3, None
-    posts[3] |= {"cooked": None, "raw": '[quote="Okke G, post:2, topic:7, username:okke"]\nHot?\n[/quote]\n\nYes.'}
+    posts[3] |= {
+        "cooked": None,
+        "raw": '[quote="Okke G, post:2, topic:7, username:okke"]\nHot?\n[/quote]\n\nYes.',
+    }
     topic["post_stream"]["stream"] += [74, 75]
     (found,), (notice,) = read(topic)
-    assert [(turn.id, turn.author) for turn in found.thread.turns] == [("1", "ines"), ("2", None), ("4", "ines")]
+    assert [(turn.id, turn.author) for turn in found.thread.turns] == [
+        ("1", "ines"),
+        ("2", None),
+        ("4", "ines"),
+    ]
     assert (found.thread.turns[2].text, found.thread.turns[2].pings) == ("> Hot?\nYes.", ("okke",))
     assert "lacks 2 posts" in notice
 
@@ -130,7 +137,12 @@ def test_discords_events_are_no_turns_and_a_forward_is_no_reply(read):
 def test_a_slack_thread_goes_on_the_next_day_and_channels_stay_apart(tmp_path):
     shutil.copytree(SAMPLES / "slack", tmp_path / "export")
     shutil.copytree(SAMPLES / "slack" / "garden", tmp_path / "export" / "shed")
-    reply = {"type": "message", "user": "U9", "user_profile": {"name": "tam"}, "thread_ts": "1716019500.000000"}
+    reply = {
+        "type": "message",
+        "user": "U9",
+        "user_profile": {"name": "tam"},
+        "thread_ts": "1716019500.000000",
+    }
     day = [
         reply | {"ts": "1716100001.000000", "text": "<!here> see <https://x.example|this> in <#C1|shed>"},
         reply | {"ts": "1716100002.000000", "text": "joined", "subtype": "channel_join"},
@@ -163,7 +175,15 @@ def test_our_convokit_corpus_reads_back(tmp_path):
 
 def test_older_convokit_keys_and_times_that_are_only_an_order(read):
     def utterance(id_, parent, time):
-        return {"id": id_, "root": "a", "reply_to": parent, "user": id_, "timestamp": time, "text": "", "meta": {}}
+        return {
+            "id": id_,
+            "root": "a",
+            "reply_to": parent,
+            "user": id_,
+            "timestamp": time,
+            "text": "",
+            "meta": {},
+        }
 
     (found,), _ = read(utterance("c", None, 2), utterance("b", "a", 1), utterance("a", None, 0))
     assert [(turn.author, turn.timestamp) for turn in found.thread.turns] == [(x, None) for x in "abc"]
@@ -174,7 +194,10 @@ def test_older_convokit_keys_and_times_that_are_only_an_order(read):
 def test_phpbb():
     (found,) = read_discussions(SAMPLES / "phpbb.csv")
     assert [turn.author for turn in found.thread.turns] == ["2", "3", "zoe", "2"]
-    assert (found.thread.turns[3].text, found.thread.turns[3].extra) == (HOT + "Forty degrees.", (("forum_id", "4"),))
+    assert (found.thread.turns[3].text, found.thread.turns[3].extra) == (
+        HOT + "Forty degrees.",
+        (("forum_id", "4"),),
+    )
     older = "[quote=&quot;Bo B&quot;:1x2y3z4a][quote:1x2y3z4a]a[/quote:1x2y3z4a]b[/quote:1x2y3z4a]c &amp; d"
     assert from_bbcode(from_phpbb(older)) == ("> > a\n> b\nc & d", ("Bo B",))
 

@@ -40,7 +40,8 @@ def test_the_sample():
     assert [turn.author for turn in turns] == ["Ines Varga", "Okke", "Zoë Marchbanks", "Ines Varga"]
     assert turns[0].timestamp == datetime(2024, 5, 18, 8, 5, tzinfo=UTC)
     assert turns[2].text == (
-        "> What is wrong?\n\nDid you use bought manure?\nFrom what I know, weedkiller curls the new growth first."
+        "> What is wrong?\n\nDid you use bought manure?\n"
+        "From what I know, weedkiller curls the new growth first."
     )
 
 
@@ -88,7 +89,9 @@ def test_mails_without_ids_count_once_each(archive):
 
 
 def test_a_missing_parent_costs_a_label_and_keeps_its_replies_together(archive):
-    (found,), (notice,) = archive(mail("b", "One", parent="a"), mail("c", "Two", parent="a"), mail("d", parent="b"))
+    (found,), (notice,) = archive(
+        mail("b", "One", parent="a"), mail("c", "Two", parent="a"), mail("d", parent="b")
+    )
     assert found.parents == ((), (), (0,))
     assert "unknown parent 'a'" in notice and "1 more" in notice
 
@@ -133,7 +136,9 @@ def test_the_plain_part_is_read_or_else_the_html(tmp_path):
     both.set_content("Fähre", charset="latin-1", cte="base64")
     both.add_alternative("<p>other</p>", subtype="html")
     both.add_attachment("a log")
-    rich.set_content("<style>p {}</style><blockquote>When?<br>Why?</blockquote><div>In&nbsp;1961</div>", "html")
+    rich.set_content(
+        "<style>p {}</style><blockquote>When?<br>Why?</blockquote><div>In&nbsp;1961</div>", "html"
+    )
     for name, message in (("a.eml", both), ("b.eml", rich)):
         (tmp_path / name).write_bytes(bytes(message))
     assert [each.thread.turns[0].text for each in read_discussions(tmp_path)] == [

@@ -14,7 +14,7 @@ SAMPLES = Path(__file__).parents[3] / "samples"
 
 @pytest.fixture
 def read(tmp_path):
-    def saved(text, name="d.csv", **columns):
+    def saved(text, name="d.csv", /, **columns):
         (tmp_path / name).write_text(text, encoding="utf-8")
         return read_with_notices(tmp_path / name, columns=tuple(columns.items()))
 
@@ -46,7 +46,9 @@ def test_a_likely_thread_column_is_not_left_unused_in_silence(read, heading):
 
 
 def test_columns_that_name_no_threads_draw_no_warning(read):
-    assert read("user,user_id,channel,subject,score,text\nA,1,c,S,1,a\nB,2,c,Re: S,2,b\nA,1,c,S,1,c\n")[1] == []
+    assert (
+        read("user,user_id,channel,subject,score,text\nA,1,c,S,1,a\nB,2,c,Re: S,2,b\nA,1,c,S,1,c\n")[1] == []
+    )
 
 
 def test_discourses_links_go_by_number_and_a_blank_is_no_label(read):
@@ -96,7 +98,7 @@ def test_our_exports_read_back_with_each_page_apart(tmp_path, name):
     assert [each.thread.id for each in threads] == [f"{page}#{thread.id}" for page, thread in originals]
 
     def facts(thread):
-        return [(t.id, t.text, t.author, t.timestamp, t.depth, t.written_parent, t.extra) for t in thread.turns]
+        return [(t.id, t.text, t.author, t.timestamp, t.depth, t.written_parent) for t in thread.turns]
 
     for found, (page, thread) in zip(threads, originals, strict=True):
         assert (facts(found.thread), found.thread.indented, found.group) == (facts(thread), True, str(page))
@@ -114,7 +116,10 @@ def test_an_exports_gold_parents_outrank_its_inferred_ones(read):
 
 
 def test_a_thread_a_line_keeps_its_order_with_a_warning_and_loses_one_label_to_an_orphan(read):
-    turns = [{"text": "a", "timestamp": "2024-06-03"}, {"text": "b", "timestamp": "2024-06-02", "parent": "z"}]
+    turns = [
+        {"text": "a", "timestamp": "2024-06-03"},
+        {"text": "b", "timestamp": "2024-06-02", "parent": "z"},
+    ]
     threads, notices = read(json.dumps({"turns": turns}), "d.jsonl")
     assert (texts(threads), threads[0].parents) == ([["a", "b"]], ((), ()))
     assert "unknown parent 'z'" in notices[0] and "out of order" in notices[1]

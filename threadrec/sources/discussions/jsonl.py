@@ -113,7 +113,10 @@ def thread_from_record(
         genre=_one_of(record, "genre", GENRES, place),
     )
     return LabelledThread(
-        thread=thread, group=records.name(record, "group", place) or thread.id, parents=parents
+        thread=thread,
+        group=records.name(record, "group", place) or thread.id,
+        parents=parents,
+        sampling=records.name(record, "sampling", place),
     )
 
 
@@ -167,6 +170,6 @@ def discussion_line(labelled: LabelledThread) -> str:
             entry["signed"] = False
         entries.append(entry)
     head = {"id": thread.id, "group": labelled.group, "title": thread.title, "language": thread.language}
-    optional = {"genre": thread.genre, "subsection": thread.subsection}
+    optional = {"genre": thread.genre, "subsection": thread.subsection, "sampling": labelled.sampling}
     given = {key: value for key, value in optional.items() if value}
     return json.dumps({**head, **given, "turns": entries}, ensure_ascii=False, default=str)
