@@ -112,6 +112,8 @@ def try_page(generator, real_pages, model):
         chosen["include_closed"] = True
     if generator.random() < 0.15:
         chosen["rules"] = frozenset(generator.sample(RULES, generator.randint(1, len(RULES))))
+    if generator.random() < 0.15:
+        chosen["refused_fixes"] = frozenset((rule, generator.randint(2, 12)) for rule in RULES * 3)
     arguments = scorer, Options(**chosen)
     kind = guarded(broken, text, *arguments)
 

@@ -4,6 +4,7 @@ NAMES = ("Ada", "Bo", "Tam", "Ines Varga", "192.0.2.7")
 SENTENCES = (
     *("Is the 1961 timetable right?", "I agree.", "Thanks, Ada.", "'''Support''' per Bo.", "Why not?"),
     *('You wrote "the 1961 timetable".', "{{ping|Tam}} No.", "{{tq|Why not?}} Because.", "Done"),
+    *("'''Oppose'''.", "Keep, as it is.", "P.S. It is not.", "https://example.org/trams"),
 )
 # Each of these may stand anywhere, closed or not.
 PIECES = (
@@ -109,6 +110,7 @@ LONE_LINES = (
         " boxed",
     ),
     *("== Trams ==", "=== Stops ===", "<!-- c -->", "[[Category:Trams]]", "{{done}}", ":", "::", "#", "*"),
+    "<!-- Message sent by User:Bo@enwiki -->",
 )
 
 

@@ -42,7 +42,18 @@ def broken(text, scorer, options):
         return "parent changed without a finding"
     if any(not 1 <= finding.line <= len(re.split(r"\n|\r(?!\n)", text)) for finding in first.findings):
         return "finding outside the page"
-    if first.text != text and repair(first.text, scorer, options).text != first.text:
+    if any(
+        (finding.rule, finding.line) in options.refused_fixes
+        for finding in fixed
+        if finding.confidence is None
+    ):
+        return "refused fix was made"
+    # Refusals name lines, which the first run may have shifted.
+    if (
+        first.text != text
+        and not options.refused_fixes
+        and repair(first.text, scorer, options).text != first.text
+    ):
         return "second run changes the page"
     return None
 

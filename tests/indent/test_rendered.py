@@ -1,5 +1,6 @@
 """What MediaWiki and DiscussionTools make of repaired pages."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,9 @@ FRAGILE = {
     "term": "Q ~A\n;Sources: two\n\n:::R ~B\n\n:::*Own item\n:::S ~C",
     "smiley": "Q ~A\n:R ~B\n\n::S ~A\n :) T ~C",
     "struck vote": "Q ~A\n#:<s>No.</s> ~B\n#Yes. ~C\n\n:::Why? ~D\n#Aye. ~E",
+    "votes": "Q ~A\n*'''Keep''' ~B\n\n:'''Merge''' ~C\n::Why? ~A",
+    "own list": "Q ~A\n:#One\n:#Two ~B\n:::R ~A",
+    "postscript": "Q ~A\n:R ~B\n::S\nP.S. T ~A\n\n:U ~B",
     "two polls": "Q ~A\n#Yes. ~B\n#Aye. ~C\n;Against\n\n#No. ~D\n\n#::Why? ~A\n#Nay. ~E",
 }
 
@@ -80,6 +84,19 @@ def test_words_stay_and_only_vote_numbering_changes_numbers(wiki, text, parents,
     if "vote-numbering" in applied:
         others = repaired(text, parents, set(RULES) - {"vote-numbering"})
         assert Rendered(wiki.html(others.text, parsoid)).numbers == before.numbers
+
+
+@pytest.mark.parametrize("above", ["*", ":", "#", "*:", "::", ":*", ":{|\n|x\n|}"])
+def test_a_blank_line_goes_exactly_when_the_html_shows_it(wiki, above):
+    for below in ("*", ":", "*:", "::"):
+        lines = above if "{|" in above else f"{above}B", f"{below}C ~C"
+        apart, together = (signed(f"== Dates ==\nQ ~A\n{gap.join(lines)}") for gap in ("\n\n", "\n"))
+        removed = repaired(apart, rules=["list-gap"]).text == together
+        assert removed == (elements(wiki.html(apart)) != elements(wiki.html(together))), below
+
+
+def elements(html):
+    return re.findall(r"</?\w+", html)
 
 
 @pytest.mark.parametrize("parsoid", [False, True], ids=["legacy", "parsoid"])

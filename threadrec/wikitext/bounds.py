@@ -11,13 +11,11 @@ from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.notices import mass_messages
 from threadrec.wikitext.plain import visible
+from threadrec.wikitext.tails import is_box, is_postscript, tail_length
 
-_POSTSCRIPT = re.compile(r"\W*+P\.? ?P?\.?S\b", re.I)
 _LEADS_ON = re.compile(r"[:：,;\-–—]['\s\x7f]*+(?:<br ?/?>\s*+)?$")
 _QUOTATION = re.compile(r"""\s*+(?:["“«]|''(?!')|<blockquote|\{\||\{\{(?![^{}]*+\}\}\W*+\w))""")
 _QUOTATION_END = re.compile(r"""(?:["”»]|''|</blockquote>|\}\})[.\s\x7f]*+$""")
-_FINE_PRINT = re.compile(r"''(?!').*''[\s\x7f]*+$")
-_SOURCE = re.compile(r"""[\s'"“]*+(?:\[?https?://|\{\{\s*+cit)|.*\bISBN\b""", re.I)
 _WORD = re.compile(r"\w")
 
 
@@ -85,7 +83,9 @@ def split_turns(lines: Sequence[Line]) -> list[Bounds]:
     runs = list(_runs(lines, messages))
     for position, run in enumerate(runs):
         if turns and turns[-1].signed and run[0] not in messages:
-            run = _without_tail_of(turns[-1], run, lines)
+            taken = tail_length(lines, run, turns[-1].last, turns[-1].depth)
+            if taken:
+                turns[-1].last, run = run[taken - 1], run[taken:]
         if not run:
             continue
         following = lines[runs[position + 1][0]].depth if position + 1 < len(runs) else None
@@ -124,14 +124,7 @@ def _is_box_of(above: Bounds, turn: Bounds, lines: Sequence[Line]) -> bool:
         return False
     if any(line.kind is LineKind.DIVIDER for line in lines[above.last : turn.first]):
         return False
-    own = (line for line in lines[turn.first : turn.last + 1] if line.kind is LineKind.TEXT)
-    # Below a signature, a line that starts with a space is as often a newcomer's comment.
-    return all(line.inside or _opens_box(line) or (line.rest[:1] == " " and not above.signed) for line in own)
-
-
-def _opens_box(line: Line) -> bool:
-    words = line.words.strip("\x7f \r")
-    return not line.prefix and (not words or words.startswith("{|"))
+    return is_box(lines[turn.first : turn.last + 1], below_signature=above.signed is not None)
 
 
 def _hangs_from(signed: Line, above: Bounds, turn: Bounds) -> bool:
@@ -162,48 +155,6 @@ def _runs(lines: Sequence[Line], messages: Mapping[int, range]) -> Iterator[list
             run = []
     if run:
         yield run
-
-
-def _without_tail_of(turn: Bounds, run: list[int], lines: Sequence[Line]) -> list[int]:
-    """Give the turn above what still belongs to it: the end of its table, its sources, a postscript."""
-    taken = 0
-    for index in run:
-        line = lines[index]
-        postscript = (
-            line.depth in (0, turn.depth) and index <= turn.last + 2 and _POSTSCRIPT.match(line.words)
-        )
-        appended = _is_fine_print(turn, index, lines) or _is_listing(turn, index, lines)
-        appended = appended or _is_source(turn, index, lines, lines[run[-1]])
-        if line.signature or not (line.inside or postscript or appended):
-            break
-        # A signed postscript of several lines is a turn of its own.
-        if postscript and lines[run[-1]].signature and lines[run[-1]].depth == line.depth:
-            break
-        turn.last, taken = index, taken + 1
-    return run[taken:]
-
-
-def _is_fine_print(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
-    """Whether the line is the indented italic note that warning templates leave below a signature."""
-    line, stands_alone = lines[index], index + 1 == len(lines) or lines[index + 1].kind is LineKind.BLANK
-    is_below = index == turn.last + 1 and line.markers == ":" and not turn.depth
-    return is_below and stands_alone and "\x7f" in line.words and bool(_FINE_PRINT.match(line.words))
-
-
-def _is_source(turn: Bounds, index: int, lines: Sequence[Line], end: Line) -> bool:
-    """Whether the line lists a source below the signature, and is not in a list that someone else signs."""
-    line = lines[index]
-    is_item = line.prefix.endswith(("*", "#")) and line.depth == turn.depth + 1 and index <= turn.last + 2
-    if not is_item or (end.signature and end.prefix == line.prefix):
-        return False
-    above = lines[turn.last]
-    return (above.prefix == line.prefix and not above.signature) or bool(_SOURCE.match(line.words[:500]))
-
-
-def _is_listing(turn: Bounds, index: int, lines: Sequence[Line]) -> bool:
-    """Whether a `<pre>` opens right below the signature. With markers or a gap it starts the next turn."""
-    line, opens = lines[index], index + 1 < len(lines) and lines[index + 1].inside
-    return opens and index == turn.last + 1 and not line.prefix and not line.words.strip("\x7f \r")
 
 
 class _SignedLines:
@@ -323,7 +274,7 @@ class _SignedLines:
         above = self.items[head - 1].words
         is_next_line = self.indexes[head] == self.indexes[head - 1] + 1
         in_mid_sentence = is_next_line and above.rstrip()[-1:].islower() and rest.words[:1].islower()
-        goes_on = in_mid_sentence or _LEADS_ON.search(above[-40:]) or _POSTSCRIPT.match(rest.words)
+        goes_on = in_mid_sentence or _LEADS_ON.search(above[-40:]) or is_postscript(rest)
         if goes_on or not self._has_words(head, stop):
             return start, start, None
         parent = open_turns.parent_at(first.depth)

@@ -1,8 +1,11 @@
-"""The numbers that MediaWiki gives to `#` lines."""
+"""The numbers that MediaWiki gives to `#` lines, and the rule that mends them."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from threadrec.indent.findings import Options
+from threadrec.indent.markup.writer import REFUSED, Fault
 from threadrec.wikitext.bounds import Bounds
 from threadrec.wikitext.lines import Line, LineKind, shared_markers
 
@@ -15,6 +18,87 @@ class Restart(NamedTuple):
     is_vote: bool
     mendable: bool
     """All that lies between them is indented below the first."""
+
+
+class Numbering:
+    """One section's numbers as written, and where a count may be made to go on."""
+
+    def __init__(self, lines: Sequence[Line], turns: Sequence[Bounds], options: Options) -> None:
+        self._lines, self._turns = lines, turns
+        self._selected = "vote-numbering" in options.rules
+        self.written = numbers(lines) if any("#" in line.markers for line in lines) else {}
+        self._restarts = list(_restarts(lines, turns, self.written)) if self.written else []
+        self._refused = {
+            each
+            for each in self._restarts
+            if ("vote-numbering", lines[self._culprit(each)].number) in options.refused_fixes
+        }
+        self._mends = dict.fromkeys(self._between(self._restarts), self._selected)
+        self._mends |= dict.fromkeys(self._between(self._refused), False)
+
+    def mends(self, number: int) -> bool | None:
+        """Whether a line that restarts a count is mended. None for any other line."""
+        return self._mends.get(number)
+
+    def wrong_edits(self, shown: dict[int, int], kept: set[int]) -> Iterator[int]:
+        """The edited lines above each changed number. Only a count that restarted by mistake may go on."""
+        wanted = set(self._restarts) - self._refused if self._selected else ()
+        may_go_on = {self._lines[each.after].number for each in wanted}
+        offsets: dict[int, int] = {}
+        edited: list[int] = []
+        for index, line in enumerate(self._lines if self.written else ()):
+            if id(line) not in kept:
+                edited.append(index)
+            if line.number not in self.written:
+                continue
+            old = self.written[line.number]
+            offset = shown.get(line.number, 0) - old
+            allowed = (
+                offset >= 0
+                if line.number in may_go_on
+                else offset == (offsets.get(line.depth, 0) if old > 1 else 0)
+            )
+            offsets[line.depth] = offset
+            if not allowed:
+                yield from edited
+            if not allowed or line.depth == 1:
+                edited = []
+
+    def reported(self, faults: list[Fault], shown: dict[int, int], held: Mapping[int, str]) -> list[Fault]:
+        """The faults, with what restarts a count reported as that, and not by its kind."""
+        if not (self._restarts and self._selected):
+            return faults
+        mended = self._between(each for each in self._restarts if shown[self._lines[each.after].number] > 1)
+        faults = [fault for fault in faults if fault.line not in mended or not fault.fixed]
+        for restart in self._restarts:
+            number = self._lines[restart.after].number
+            fixed = shown[number] > 1
+            message = f"makes the {'vote' if restart.is_vote else 'item'} at line {number} count from 1 again"
+            if restart in self._refused:
+                message += f"; {REFUSED}"
+            elif not fixed:
+                if not restart.is_vote or held.get(number) == "":
+                    continue
+                message += '; if it answers the vote above, start it with "#:"'
+            culprit = self._culprit(restart)
+            turn = turn_at(self._turns, culprit)
+            faults.append(Fault("vote-numbering", turn, self._lines[culprit].number, message, fixed))
+        return faults
+
+    def _between(self, restarts: Iterable[Restart]) -> set[int]:
+        stretches = (self._lines[each.before + 1 : each.after + 1] for each in restarts if each.mendable)
+        return {line.number for stretch in stretches for line in stretch}
+
+    def _culprit(self, restart: Restart) -> int:
+        lines, prefix = self._lines, self._lines[restart.before].prefix
+        between = range(restart.before + 1, restart.after)
+        shown = (i for i in between if not lines[i].inside and lines[i].kind is not LineKind.INVISIBLE)
+        return next((i for i in shown if not lines[i].prefix.startswith(prefix)), restart.after)
+
+
+def turn_at(turns: Sequence[Bounds], index: int) -> int:
+    """The turn that holds a line, or else the one below it."""
+    return bisect_left(turns, index, key=lambda turn: turn.last)
 
 
 def numbers(lines: Sequence[Line]) -> dict[int, int]:
@@ -36,7 +120,7 @@ def numbers(lines: Sequence[Line]) -> dict[int, int]:
     return shown
 
 
-def restarts(lines: Sequence[Line], turns: Sequence[Bounds], shown: dict[int, int]) -> Iterator[Restart]:
+def _restarts(lines: Sequence[Line], turns: Sequence[Bounds], shown: dict[int, int]) -> Iterator[Restart]:
     """Find where a count starts again by mistake.
 
     Votes make one list, and so do one turn's own items. Two people's lists may be meant to count apart.

@@ -1,17 +1,18 @@
 """Render one section with new parents, read it back, and withdraw each edit that came out wrong."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from threadrec.indent.findings import Options
 from threadrec.indent.markup.depths import MAX_DEPTH, Place, choose_places
-from threadrec.indent.markup.numbering import Restart, numbers, restarts
+from threadrec.indent.markup.numbering import Numbering, numbers, turn_at
 from threadrec.indent.markup.polls import bulleted_votes, find_votes, nested_votes, sunken_votes
 from threadrec.indent.markup.safety import (
     answers_whole_list,
     fits_margin,
     is_bare_list,
+    is_plainly_sound,
     is_text,
     spared_lines,
     why_fixed,
@@ -50,9 +51,13 @@ def render(
     lines: list[Line], turns: list[Bounds], moves: Mapping[int, int | None], context: RenderContext
 ) -> Rendering:
     """Make the moves and mend the markup. `lines` comes back as the same object if nothing changes."""
-    if not moves and not any(line.markers for line in lines):
+    if not moves and is_plainly_sound(lines, turns) and not _has_poll(lines, turns, context.language):
         return Rendering(lines, turns)
     return _Renderer(lines, turns, moves, context).run()
+
+
+def _has_poll(lines: list[Line], turns: list[Bounds], language: Language) -> bool:
+    return len(turns) > 1 and len(find_votes(lines, turns, language)) > 1
 
 
 class _Renderer:
@@ -71,18 +76,9 @@ class _Renderer:
                 self.pinned[index] = reason
             if index in moves and (reason := reason or turn.doubt or self._why_not_moved(index)):
                 self._refuse(index, reason)
-        self.numbers = numbers(lines) if any("#" in line.markers for line in lines) else {}
-        self.restarts = list(restarts(lines, turns, self.numbers)) if self.numbers else []
-        self.between_items = self._between(self.restarts)
-        refused_fixes = context.options.refused_fixes
-        self.kept_restarts = {
-            each
-            for each in self.restarts
-            if ("vote-numbering", lines[self._culprit(each)].number) in refused_fixes
-        }
-        self.between_kept = self._between(self.kept_restarts)
+        self.numbering = Numbering(lines, turns, context.options)
         self.votes = find_votes(lines, turns, context.language)
-        self.sunken = sunken_votes(turns, self.votes) if len(self.votes) > 1 else set()
+        self.sunken = sunken_votes(turns, self.votes)
 
     def _why_signature_stays(self, index: int) -> str | None:
         """Why a signature that has lost its markers must stay so, for the sake of the replies below."""
@@ -105,10 +101,6 @@ class _Renderer:
         in_poll = self.turns[turn].markers.startswith("#")
         return "that would take it out of a numbered list" if in_poll and not stays else None
 
-    def _between(self, restarts: Iterable[Restart]) -> set[int]:
-        stretches = (self.lines[each.before + 1 : each.after + 1] for each in restarts if each.mendable)
-        return {line.number for stretch in stretches for line in stretch}
-
     def run(self) -> Rendering:
         for _ in range(_MAX_ROUNDS):
             if rendering := self._attempt():
@@ -116,27 +108,21 @@ class _Renderer:
         return Rendering(self.lines, self.turns, [], self.refused | dict.fromkeys(self.moves, _MISREAD))
 
     def _mends(self, rule: str, number: int) -> bool:
-        rules = self.context.options.rules
-        if number in self.left_alone:
-            return False
-        if number in self.between_items:
-            return "vote-numbering" in rules and number not in self.between_kept
-        return rule in rules
-
-    def _mends_skip(self, turn: int) -> bool:
-        number = self.lines[self.turns[turn].head].number
-        return turn not in self.kept_skips and self._mends("skipped-level", number)
+        mended = self.numbering.mends(number)
+        return rule in self.context.options.rules if mended is None else mended
 
     def _attempt(self) -> Rendering | None:
         """Render once. None if it had to withdraw something."""
         lines, turns = self.lines, self.turns
         parents = [self.moves.get(index, turn.parent) for index, turn in enumerate(turns)]
         sunken = self.sunken - self.moves.keys()
-        # With the blank lines above each.
-        self.left_alone = {
-            line.number for vote in sunken for line in lines[turns[vote - 1].last + 1 : turns[vote].last + 1]
+        # Each is left alone with the blank lines above it.
+        held = self.held | {
+            line.number: ""
+            for vote in sunken
+            for line in lines[turns[vote - 1].last + 1 : turns[vote].last + 1]
         }
-        self.kept_skips = _kept_skips(lines, turns, self.context.options.refused_fixes, sunken)
+        kept_skips = _kept_skips(lines, turns, self.context.options.refused_fixes, sunken)
         below_lists = {
             index
             for index, parent in enumerate(parents)
@@ -147,7 +133,9 @@ class _Renderer:
             turns,
             parents,
             pinned=self.pinned,
-            mends_skip=self._mends_skip,
+            mends_skip=lambda turn: (
+                turn not in kept_skips and self._mends("skipped-level", lines[turns[turn].head].number)
+            ),
             below_lists=below_lists,
             can_outdent=self.context.language.outdent_template is not None,
         )
@@ -161,10 +149,10 @@ class _Renderer:
             places=places,
             moved=self.moves,
             pinned=self.pinned,
-            held=self.held,
+            held=held,
             mends=self._mends,
             refused_fixes=self.context.options.refused_fixes,
-            kept_skips=self.kept_skips,
+            kept_skips=kept_skips,
             below_lists=below_lists,
             bulleted=bulleted_votes(lines, turns, parents, self.votes),
             language=self.context.language,
@@ -174,14 +162,16 @@ class _Renderer:
         faults = writer.faults + list(self._nested_votes(parents))
         new = writer.written
         if not self.moves and len(new) == len(lines) and all(a is b for a, b in zip(new, lines, strict=True)):
-            return Rendering(lines, turns, self._with_votes(faults, self.numbers), self.refused)
+            return Rendering(
+                lines, turns, self.numbering.reported(faults, self.numbering.written, self.held), self.refused
+            )
         read_back = split_turns(new)
-        shown = numbers(new) if self.numbers else {}
+        shown = numbers(new) if self.numbering.written else {}
         kept = {id(line) for line in new}
         if wrong := [*self._misread(new, read_back, parents, kept), *self._renumbered(shown, kept)]:
             self._withdraw(wrong, causes, places)
             return None
-        return Rendering(new, read_back, self._with_votes(faults, shown), self.refused)
+        return Rendering(new, read_back, self.numbering.reported(faults, shown, self.held), self.refused)
 
     def _nested_votes(self, parents: list[int | None]) -> Iterator[Fault]:
         """Flag each vote below another. Only its words can tell whether that is meant."""
@@ -204,7 +194,7 @@ class _Renderer:
 
     def _unsafe(self, places: list[Place]) -> Iterator[tuple[int, str]]:
         options = self.context.options
-        is_asked = options.accept is not None or options.parents or options.min_confidence == 0
+        is_asked = options.follows_editor or options.min_confidence == 0
         deepest = _DEEPEST if is_asked else MAX_DEPTH
         for index, (turn, place) in enumerate(zip(self.turns, places, strict=True)):
             if place.depth == turn.depth:
@@ -249,37 +239,10 @@ class _Renderer:
             yield index, f"the turn below it cannot move: {obstacle}" if obstacle else _MISREAD
 
     def _renumbered(self, shown: dict[int, int], kept: set[int]) -> Iterator[tuple[int, str]]:
-        """The edits above each changed number. A count may only go on where it restarted by mistake."""
-        may_go_on = {
-            self.lines[each.after].number for each in self.restarts if each not in self.kept_restarts
-        }
-        if "vote-numbering" not in self.context.options.rules:
-            may_go_on = set()
-        offsets: dict[int, int] = {}
-        edited: list[int] = []
-        for index, line in enumerate(self.lines):
-            if id(line) not in kept:
-                edited.append(index)
-            if line.number not in self.numbers:
-                continue
-            old = self.numbers[line.number]
-            offset = shown.get(line.number, 0) - old
-            allowed = (
-                offset >= 0
-                if line.number in may_go_on
-                else offset == (offsets.get(line.depth, 0) if old > 1 else 0)
-            )
-            offsets[line.depth] = offset
-            if not allowed and edited:
-                yield from self._hold(edited)
-                edited = []
-            elif line.depth == 1:
-                edited = []
-
-    def _hold(self, edited: list[int]) -> Iterator[tuple[int, str]]:
-        for index in edited:
+        """The turns whose edits changed a number. A blank line to blame is held at once, and given as -1."""
+        for index in self.numbering.wrong_edits(shown, kept):
             if self.lines[index].kind is LineKind.TEXT:
-                yield self._turn_at(index), _RENUMBERS
+                yield turn_at(self.turns, index), _RENUMBERS
             else:
                 self.held[self.lines[index].number] = _RENUMBERS
                 yield -1, _RENUMBERS
@@ -302,40 +265,6 @@ class _Renderer:
         self.moves.pop(turn, None)
         self.refused.setdefault(turn, reason)
 
-    def _with_votes(self, faults: list[Fault], shown: dict[int, int]) -> list[Fault]:
-        """What restarts a count is reported as that, and not by its kind."""
-        if not self.restarts or "vote-numbering" not in self.context.options.rules:
-            return faults
-        mended = self._between(each for each in self.restarts if shown[self.lines[each.after].number] > 1)
-        faults = [fault for fault in faults if fault.line not in mended or not fault.fixed]
-        for restart in self.restarts:
-            number = self.lines[restart.after].number
-            fixed = shown[number] > 1
-            if fixed or restart in self.kept_restarts or (restart.is_vote and self.held.get(number) != ""):
-                culprit = self._culprit(restart)
-                message = (
-                    f"makes the {'vote' if restart.is_vote else 'item'} at line {number} count from 1 again"
-                )
-                advice = "" if fixed else '; if it answers the vote above, start it with "#:"'
-                advice = f"; {REFUSED}" if restart in self.kept_restarts else advice
-                turn = self._turn_at(culprit)
-                faults.append(
-                    Fault("vote-numbering", turn, self.lines[culprit].number, message + advice, fixed)
-                )
-        return faults
-
-    def _turn_at(self, index: int) -> int:
-        """The turn that holds a line, or else the one below it."""
-        return bisect_left(self.turns, index, key=lambda turn: turn.last)
-
-    def _culprit(self, restart: Restart) -> int:
-        prefix = self.lines[restart.before].prefix
-        between = range(restart.before + 1, restart.after)
-        shown = (
-            i for i in between if not self.lines[i].inside and self.lines[i].kind is not LineKind.INVISIBLE
-        )
-        return next((i for i in shown if not self.lines[i].prefix.startswith(prefix)), restart.after)
-
 
 def _kept_skips(
     lines: list[Line], turns: list[Bounds], refused: frozenset[tuple[str, int]], sunken: set[int]
@@ -343,11 +272,9 @@ def _kept_skips(
     """The turns whose skipped level stays, and why. A reply that stays deep holds its elder siblings too."""
     kept: dict[int, str] = {}
     parents: set[int | None] = set()
-    for index, turn in reversed(list(enumerate(turns)) if refused or sunken else []):
-        if index in sunken:
-            parents.add(turn.parent)
-        elif ("skipped-level", lines[turn.head].number) in refused:
-            kept[index] = REFUSED
+    for index, turn in reversed(list(enumerate(turns))):
+        if index in sunken or ("skipped-level", lines[turn.head].number) in refused:
+            kept[index] = "it is a vote" if index in sunken else REFUSED
             parents.add(turn.parent)
         elif turn.parent in parents:
             kept[index] = "a later reply keeps its depth, and would come to answer this one"

@@ -1,4 +1,4 @@
-"""Which edits MediaWiki would show as more than a change of indentation."""
+"""Which lines stay as they are: because they are sound, or an edit would change more than indentation."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -16,6 +16,29 @@ _SIGNED_START = re.compile(r"[ \t]*+(?:\[|\{\{|<(?:small|span|font|[bisu])\b|[-â
 # MediaWiki carries <s>, <b> and the like on into the next list item, but not these.
 _UNCARRIED_TAG = re.compile(r"<(/?)(?:del|ins|span|su[bp]|mark|q|cite|kbd|samp|var)\b[^<>]*+(?<!/)>", re.I)
 _LITERAL_MARKERS = "other markers could change how its verbatim lines are shown"
+
+
+def is_plainly_sound(lines: Sequence[Line], turns: Sequence[Bounds]) -> bool:
+    """Whether a quick look finds no gap, mix, skip, lost marker or numbered item. Most sections have none."""
+    above, gap = "", False
+    for line in lines:
+        if line.inside or line.kind is LineKind.INVISIBLE:
+            continue
+        if "#" in (prefix := line.prefix):
+            return False
+        if line.kind in (LineKind.BLANK, LineKind.SPACER):
+            gap = True
+            continue
+        if prefix and above and (gap or not prefix.startswith(above[: len(prefix) - 1])):
+            return False
+        above, gap = prefix, False
+    for turn in turns:
+        depth = turn.depth
+        if turn.parent is not None and not turn.outdent and depth != turns[turn.parent].depth + 1:
+            return False
+        if depth and any(line.depth < depth and is_text(line) for line in lines[turn.first : turn.last + 1]):
+            return False
+    return True
 
 
 def spared_lines(lines: Sequence[Line], include_closed: bool) -> dict[int, str]:

@@ -155,6 +155,8 @@ class Writer:
     def _continued(self, turn: int, line: Line, head: str) -> str:
         """The prefix for a line that is shallower than its turn."""
         bounds = self.turns[turn]
+        if self.held.get(line.number) == "" and self.places[turn].depth == bounds.depth:
+            return line.prefix
         if turn not in self._not_indented:
             self._not_indented[turn] = why_not_joined(self.lines, bounds, self.language, self.refused_fixes)
         obstacle = self.pinned.get(turn) or bounds.doubt or self._not_indented[turn]
@@ -175,7 +177,7 @@ class Writer:
 
     def _obstacle(self, turn: int, line: Line, prefix: str) -> str | None:
         if line.number in self.held:
-            return self.held[line.number] or "closed"
+            return self.held[line.number] or "it is left alone"
         if turn not in self._markers_stay:
             self._markers_stay[turn] = why_markers_stay(self.lines, self.turns[turn])
         if self._markers_stay[turn]:
