@@ -39,6 +39,13 @@ def test_a_refused_fix_is_still_reported_and_its_twin_is_made(rule):
     assert findings == [(rule, line, False), (rule, line + len(broken) + 1, True)]
 
 
+def test_a_stray_space_that_stays_keeps_its_replies_and_stops_no_other_fix():
+    lines = ["a ~Ada", ":b ~Bo", " ::c ~Tam", ":::d ~Elm", "", "::::e ~Bo"]
+    assert mend(lines, refused_fixes=frozenset([("stray-space", 4)]))[0] == [*lines[:4], lines[5]]
+    lines = ["a ~Ada", ":b ~Bo", " ::unsigned", "::c ~Tam", "", ":::d ~Elm"]
+    assert mend(lines) == ([*lines[:4], lines[5]], [("stray-space", 4, False), ("list-gap", 6, True)])
+
+
 def test_a_refused_skip_holds_the_reply_beside_it_and_follows_its_parent():
     lines = ["a ~Ada", "::b ~Bo", "::::c ~Tam", "::::d ~Elm"]
     mended, findings = mend(lines, refused_fixes=frozenset([("skipped-level", 5)]))

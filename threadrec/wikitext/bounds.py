@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, pairwise
+from operator import or_
 
 from threadrec.errors import ThreadrecError
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
@@ -60,7 +61,10 @@ class OpenTurns:
         self._previous: int | None = None
 
     def parent_at(self, depth: int) -> int | None:
-        return next((turn for at, turn in reversed(self._open) if at < depth), None)
+        for at, turn in reversed(self._open):
+            if at < depth:
+                return turn
+        return None
 
     def depth_above(self, depth: int) -> int | None:
         """The depth of the turn that one at this depth answers."""
@@ -82,6 +86,10 @@ def split_turns(lines: Sequence[Line]) -> list[Bounds]:
     messages = {index: message for message in mass_messages(lines) for index in message}
     runs = list(_runs(lines, messages))
     for position, run in enumerate(runs):
+        line = lines[run[0]]
+        if len(run) == 1 and line.signature and not messages:  # as most turns are
+            _add(Bounds(run[0], run[0], run[0], line.prefix, line, line.outdent), turns, open_turns, lines)
+            continue
         if turns and turns[-1].signed and run[0] not in messages:
             taken = tail_length(lines, run, turns[-1].last, turns[-1].depth)
             if taken:
@@ -95,10 +103,10 @@ def split_turns(lines: Sequence[Line]) -> list[Bounds]:
         else:
             for turn in _SignedLines(lines, run).split(turns, open_turns, following):
                 _add(turn, turns, open_turns, lines)
-        if len(turns) > MAX_TURNS_IN_THREAD:
-            raise ThreadrecError(
-                f"the thread at line {lines[0].number} has more than {MAX_TURNS_IN_THREAD:,} turns"
-            )
+    if len(turns) > MAX_TURNS_IN_THREAD:
+        raise ThreadrecError(
+            f"the thread at line {lines[0].number} has more than {MAX_TURNS_IN_THREAD:,} turns"
+        )
     return turns
 
 
@@ -143,13 +151,14 @@ def _is_indented_list(turn: Bounds, lines: Sequence[Line]) -> bool:
 def _runs(lines: Sequence[Line], messages: Mapping[int, range]) -> Iterator[list[int]]:
     """The lines with text, up to each signature or divider. A mass message is one run."""
     run: list[int] = []
+    text, divider = LineKind.TEXT, LineKind.DIVIDER  # Python 3.11 is slow to look a member up
     for index, line in enumerate(lines):
-        if line.kind is LineKind.TEXT or (line.inside and line.kind is not LineKind.BLANK and run):
+        if line.kind is text or (line.inside and line.kind is not LineKind.BLANK and run):
             run.append(index)
         if index in messages:
             ends = index + 1 == messages[index].stop
         else:
-            ends = bool(line.signature) or line.kind is LineKind.DIVIDER
+            ends = line.signature is not None or line.kind is divider
         if run and ends:
             yield run
             run = []
@@ -165,7 +174,7 @@ class _SignedLines:
         self.ends = {after: before for before, after in pairwise(run)}
         self.indexes = [index for index in run if index == run[0] or not lines[index].inside]
         self.items = [lines[index] for index in self.indexes]
-        self.outdents = list(accumulate((item.outdent for item in self.items[1:]), max, initial=False))
+        self.outdents = list(accumulate([item.outdent for item in self.items[1:]], or_, initial=False))
         self.signed = lines[self.last] if lines[self.last].signature else None
 
     def split(self, earlier: list[Bounds], open_turns: OpenTurns, following: int | None) -> list[Bounds]:

@@ -109,6 +109,8 @@ def _under_same_parent(
         depth = min(depth, places[sibling].depth)
     # A struck first vote is "#:" right below the proposal, and is meant.
     skips &= "#" not in turn.markers[turns[parent].depth :]
+    # The writer counted the markers that a space hides.
+    skips &= not lines[turns[parent].head].stray
     return Place(depth, skips=skips)
 
 

@@ -27,7 +27,9 @@ def without_strays(
     wanted = {index: turn for index, turn in strays.items() if index not in refused}
     mended = set(wanted.values())
     new, new_turns = lines, turns
-    for _ in range(_MAX_ATTEMPTS if wanted else 0):
+    for _ in range(_MAX_ATTEMPTS):
+        if not mended:
+            break
         attempt = [_mend(line) if wanted.get(i) in mended else line for i, line in enumerate(lines)]
         read_back = split_turns(attempt)
         ranges = {(turn.first, turn.last) for turn in read_back}
