@@ -1,9 +1,9 @@
 """What differs between wikis: namespaces, dates and templates. Each language is a file in `languages/`."""
 
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -41,13 +41,18 @@ class Language:
     outdent_template: str | None
     """The one that a repair may insert. None where the wiki may not have it."""
     reply_marker: str
+    bot_notices: tuple[tuple[str, str], ...] = ()
+    """Pairs of a live wiki's other name for `nobots`, `bots` or `in use`, and that name."""
 
     def __hash__(self) -> int:
         return hash(self.code)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, ({field.name: getattr(self, field.name) for field in fields(self)},)
+
     def role(self, template_name: str) -> str | None:
         """What a template does in a discussion, such as `outdent` or `ping`."""
-        return self._roles.get(self.template_key(template_name))
+        return self._role(template_name)
 
     def template_key(self, template_name: str) -> str:
         """The name in lower case, without `subst:` or its namespace."""
@@ -68,8 +73,9 @@ class Language:
         return StampReader(self.dates)
 
     @cached_property
-    def _roles(self) -> dict[str, str]:
-        return {title_key(name): role for name, role in self.templates}
+    def _role(self) -> Callable[[str], str | None]:
+        roles = {title_key(name): role for name, role in self.templates}
+        return lru_cache(maxsize=1024)(lambda name: roles.get(self.template_key(name)))
 
     @cached_property
     def _template_prefixes(self) -> frozenset[str]:
@@ -87,6 +93,16 @@ class Language:
     def user_prefixes(self) -> frozenset[str]:
         """The namespaces that a signature links to."""
         return _keys(self.user_namespaces) | self.special_prefixes
+
+
+def _unpickled(values: dict[str, Any]) -> Language:
+    return _first_equal(Language(**values))
+
+
+@lru_cache(maxsize=16)
+def _first_equal(language: Language) -> Language:
+    """One object for equal languages. Caches would otherwise compare all their names at every look-up."""
+    return language
 
 
 def _keys(names: Iterable[str]) -> frozenset[str]:
@@ -191,7 +207,7 @@ def site_language(
     known = _known_code(code)
     base = load_language(known or "en")
     specials, _, names = zip(*(page.partition(":") for page in base.contributions), strict=True)
-    return replace(
+    language = replace(
         base,
         code=known or code or "en",
         dates=replace(
@@ -204,3 +220,4 @@ def site_language(
         template_namespaces=_joined(namespaces.get(10, ()), base.template_namespaces),
         outdent_template=base.outdent_template if wikipedia and known else None,
     )
+    return _first_equal(language)

@@ -47,7 +47,10 @@ class _Lexer:
         raw = page.split("\n")
         self.masked = self.spans.text.split("\n") if self.spans.text != page else raw
         self.starts = [0, *accumulate([len(line) + 1 for line in raw])]
-        self.lines = list(map(_first_reading, count(1), raw, self.masked))
+        self.lines = [
+            _first_reading(number, line, masked) if line else Line(number, _BLANK, "", "")
+            for number, line, masked in zip(count(1), raw, self.masked)
+        ]
         self.worded = [line for line in self.lines if line.kind is _TEXT]
         """The lines that had words at first sight. Half of a page's lines are blank, and need no work."""
 
@@ -117,11 +120,15 @@ class _Lexer:
 
     def _join_parted_signatures(self) -> None:
         """Join a name and a time into one signature, where one stands alone on the line below the other."""
-        for above, line in pairwise(self.lines):
+        for above, line in pairwise(self.worded):
             first, second = above.signature, line.signature
             if not (first and second) or (first.time and second.time) or (first.author and second.author):
                 continue
-            if line.depth <= above.depth and not visible(line.words).strip():
+            if (
+                line.number == above.number + 1
+                and line.depth <= above.depth
+                and not visible(line.words).strip()
+            ):
                 joined = second._replace(author=first.author or second.author, time=first.time or second.time)
                 above.signature, line.signature = None, joined
 
@@ -223,10 +230,10 @@ class _Lexer:
 
     def _find_listings(self) -> None:
         """Make text of a `<pre>` alone on its line: it shows nothing, but the text within starts there."""
-        for line, below in pairwise(self.lines):
-            if not below.inside or line.inside or line.words.strip(_SPACE):
+        for below in self.worded:
+            if not below.inside or (line := self.lines[below.number - 2]).inside or line.words.strip(_SPACE):
                 continue
-            if line.kind is LineKind.FURNITURE and below.kind is LineKind.TEXT:
+            if line.kind is LineKind.FURNITURE and below.kind is _TEXT:
                 line.kind = LineKind.TEXT
 
     def _find_marks(self) -> None:
@@ -260,7 +267,7 @@ def _opens_box(line: Line, below: Line) -> bool:
 
 
 def _first_reading(number: int, raw: str, masked: str) -> Line:
-    if not raw or raw.isspace():
+    if raw.isspace():
         # A no-break space makes a paragraph, not a blank line.
         return Line(number, LineKind.FURNITURE if raw.strip(_SPACE) else _BLANK, "", raw)
     words = masked.lstrip(MARKERS)

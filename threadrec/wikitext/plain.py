@@ -160,9 +160,10 @@ def _without_links(markup: str, language: Language) -> str:
         return "" if ":" in link[1] and embedded.match(link[1]) else _label(link)
 
     for _ in range(2):  # a picture's caption may hold links
-        markup = _EXTERNAL_LINK.sub(_first_group, _LINK.sub(shown, markup))
-        if "[[" not in markup:
+        markup = _LINK.sub(shown, markup)
+        if "[" not in markup:
             break
+        markup = _EXTERNAL_LINK.sub(_first_group, markup)
     return markup
 
 
@@ -193,7 +194,7 @@ def _finish(markup: str) -> str:
     markup = unescape(markup)
     if "\n" not in markup:
         return _single_spaced(markup)
-    return "\n".join(filter(None, map(_single_spaced, markup.split("\n"))))
+    return "\n".join(filter(None, [_single_spaced(each) for each in markup.split("\n") if each]))
 
 
 def _single_spaced(paragraph: str) -> str:

@@ -65,7 +65,7 @@ def read_sections(text: str, language: Language, wanted: str | None = None) -> l
             turns = zip(turn_ids, bounds, _below_rules(bounds, lines), strict=True)
             thread = Thread(
                 id=anchor,
-                turns=tuple(_turn(*each, lines, language) for each in turns),
+                turns=tuple([_turn(turn_id, turn, rule, lines, language) for turn_id, turn, rule in turns]),
                 title=title,
                 heading_line=lines[0].number if level else None,
                 subsection=level > 2,
@@ -126,7 +126,7 @@ def _below_rules(bounds: Sequence[Bounds], lines: Sequence[Line]) -> Iterator[bo
 
 def _turn(turn_id: str, bounds: Bounds, below_rule: bool, lines: Sequence[Line], language: Language) -> Turn:
     own = lines[bounds.first : bounds.last + 1]
-    markup = "\n".join([line.words for line in own])
+    markup = "\n".join([line.words for line in own]) if len(own) > 1 else own[0].words
     text, pings, quotations = plain(markup, language)
     return Turn(
         id=turn_id,
