@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from support.invented import dump, page, parsed, run, signed, write
@@ -58,6 +59,16 @@ def test_a_corpus_and_the_owner_of_a_user_page(tmp_path):
     assert not NAMES.search(corpus)
     rows = run("export", "--pseudonymise", "-", stdin=dump([page("User talk:Corvid Tam/Old", namespace=3)]))
     assert re.fullmatch(r"User talk:User\w{12}/Old", parsed(rows.stdout)[0]["title"])
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "samples" / "formats").iterdir()))
+def test_no_name_or_address_of_any_input_is_left(path):
+    plain, hidden = (run("export", "--keep-columns", *more, path).stdout for more in ([], ["--pseudonymise"]))
+    authors = {
+        re.escape(row["author"]) for row in parsed(plain) if (row["author"] or "0").strip("0123456789")
+    }
+    assert authors and not re.search(rf"\b({'|'.join(authors)})\b|\w@", hidden.replace("\\n", " "))
+    assert run("export", "--keep-columns", "--pseudonymise", path).stdout == hidden
 
 
 def test_the_tree_stays_and_ids_that_would_betray_an_author_go(tmp_path):

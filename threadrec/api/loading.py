@@ -57,5 +57,5 @@ def load(
         if isinstance(item, Notice):
             warnings.warn(item.message, stacklevel=2)
         else:
-            threads.append(corpus_thread(item.labelled, page=item.name, source=getattr(item, "source", {})))
+            threads.append(corpus_thread(item.labelled, page=item.name, source=item.source))
     return threads

@@ -1,15 +1,18 @@
 """The parents that another system gave, matched to the gold's turns."""
 
-import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
 from threadrec.errors import ThreadrecError
 from threadrec.evaluation.baselines import Parents
-from threadrec.io.reading import open_binary, read_text
+from threadrec.io.reading import open_binary, unpacked
 from threadrec.sources import records
+from threadrec.sources.discussions.cells import read_rows
+from threadrec.sources.discussions.columns import heading_key
+from threadrec.sources.discussions.messages import Warnings
 from threadrec.sources.gold.links import GoldThread
 from threadrec.text import shown
 
@@ -18,18 +21,24 @@ UNANSWERED = -1
 _LATER = -2
 """Nor is a later turn, which a system that sorts by time may name."""
 
+_FIELDS = ("page", "thread", "id", "parent")
+_START = 64
+
 PlacedRow = tuple[str, Mapping[str, Any]]
 _Key = tuple[str | None, str | None, str | None]
 
 
 def read_predictions(path: str) -> Iterator[PlacedRow]:
     """Each row of a CSV or JSONL file, or each turn of discussion JSONL, with its place for messages."""
-    with open_binary(path) as stream:
-        text = read_text(stream, path)
-    if not text.lstrip().startswith(("{", "[")):
-        yield from _table_rows(text, path)
-        return
-    for line, record in records.json_objects(text, path):
+    with open_binary(path) as packed:
+        stream = unpacked(packed, path)
+        # The bytes around the bracket are those of a byte order mark, and of UTF-16.
+        is_json = re.match(rb"[\s\0\xbb-\xff]*[\[{]", stream.peek(_START))
+        yield from _json_rows(stream, path) if is_json else _table_rows(stream, path)
+
+
+def _json_rows(stream: io.BufferedReader, path: str) -> Iterator[PlacedRow]:
+    for line, record in records.read_records(stream, path, None):
         place = f"{path}:{line}"
         if "turns" not in record:
             yield place, record
@@ -40,14 +49,14 @@ def read_predictions(path: str) -> Iterator[PlacedRow]:
                 yield place, row | {"parent": listed[0] if listed else turn["parent"]}
 
 
-def _table_rows(text: str, path: str) -> Iterator[PlacedRow]:
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-    try:
-        for row in reader:
-            yield f"{path}:{reader.line_num}", row
-    except csv.Error as error:
-        raise ThreadrecError(f"{path}:{reader.line_num + 1}: not valid CSV: {error}") from None
+def _table_rows(stream: io.BufferedReader, path: str) -> Iterator[PlacedRow]:
+    def known(header: list[str]) -> int:
+        return len(set(_FIELDS).intersection(map(heading_key, header)))
+
+    for place, header, cells in read_rows(stream, path, None, known, Warnings()):
+        # Our own CSV puts an apostrophe before what a spreadsheet would take for a formula.
+        values = (re.sub(r"^'(?=[=+@-])", "", str(cell)) for cell in cells)
+        yield place, dict.fromkeys(header) | dict(zip(header, values, strict=False))
 
 
 def matched_parents(gold: Sequence[GoldThread], rows: Iterable[PlacedRow]) -> list[Parents]:
@@ -55,12 +64,10 @@ def matched_parents(gold: Sequence[GoldThread], rows: Iterable[PlacedRow]) -> li
     pages = {_file_name(thread.source) for thread in gold}
     answers: dict[_Key, list[tuple[str, str | None]]] = {}
     for place, given in rows:
-        row = {str(heading).strip().lower(): value for heading, value in given.items()}
+        row = {heading_key(heading): value for heading, value in given.items()}
         if not {"id", "parent"} <= row.keys():
             raise ThreadrecError(f'{place}: a prediction needs "id" and "parent", and may have "thread"')
-        page, thread, id_, parent = (
-            records.name(row, key, place) for key in ("page", "thread", "id", "parent")
-        )
+        page, thread, id_, parent = (records.name(row, key, place) for key in _FIELDS)
         page = page and _file_name(page)
         # Chat corpora link a turn that answers no one to itself.
         answer = place, None if parent == id_ else parent

@@ -21,7 +21,8 @@ _EVERYDAY = 0.35
 """Words less rare than this, such as `will` and `help`, are seldom meant as names."""
 # Chinese and Japanese put no space around a name.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@| at (?=[\w-]+\.(?:com|org|net|edu)\b))[\w-]+(?:\.[\w-]+)+")
+# List archives write "at" for the sign.
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@| at (?=[\w.-]+(?:>| wrote:)))[\w-]+(?:\.[\w-]+)+")
 _HANDLE = re.compile(r"(?<!\w)(@|u/)(?!User[0-9a-f]{12})(\w(?:[\w.-]*\w)?)")
 
 _Words = tuple[str, ...]
@@ -41,13 +42,13 @@ class Pseudonyms:
         """
         digest = hashlib.sha256()
         for source in sources:
-            if source.stream or source.remote:
-                digest.update(os.urandom(32))
-            elif path := source.path:
+            if path := source.path:
                 for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
                     if file.is_file():
                         with named(file), file.open("rb") as stream:
                             digest.update(stream.read(_KEY_BYTES))
+            elif not source.problem:
+                digest.update(os.urandom(32))
         return cls(digest.digest())
 
     def __repr__(self) -> str:
@@ -89,9 +90,8 @@ class _Names:
     def _thread(self, thread: Thread) -> Thread:
         parts = {part: name for name in _people_of(thread) for part in _parts(name)}
         turns = tuple(self._turn(turn, parts) for turn in thread.turns)
-        return replace(
-            thread, id=self._text(thread.id, parts), title=self._text(thread.title, parts), turns=turns
-        )
+        id_ = self._pseudonyms.code(thread.id) if "@" in thread.id else self._text(thread.id, parts)
+        return replace(thread, id=id_, title=self._text(thread.title, parts), turns=turns)
 
     def _turn(self, turn: Turn, parts: dict[str, str]) -> Turn:
         # A talk page's ids are plain hashes of author and time, and a mail's often hold an address.
