@@ -39,14 +39,12 @@ def test_a_plain_id_says_which_parent_it_got():
     assert f"--accept {orla}={wick}\n" in fix("--accept", orla, later).stderr
 
 
-def test_an_accepted_move_is_made_or_is_an_error():
+def test_the_first_of_two_moves_can_be_accepted_alone():
     file = FAULTS / "accepted-but-skipped.wiki"
     _, _, tam, bo, *_ = ids(file.read_text())
     done = fix("--accept", f"{bo}={tam}", file)
-    if done.exit_code:
-        assert (done.exit_code, done.stdout) == (2, "") and "cannot be made" in done.stderr
-    else:
-        assert parents(done.stdout)[bo] == tam and "(not fixed)" not in done.stderr
+    assert (done.exit_code, parents(done.stdout)[bo]) == (0, tam)
+    assert "(not fixed)" not in done.stderr
 
 
 def test_pairs_and_plain_ids_mix(tmp_path):

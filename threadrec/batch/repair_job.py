@@ -26,22 +26,19 @@ class RepairJob:
     """Whether a move that the editor asked for may stay unmade, as after a question that warned of it."""
 
     def run(self, items: Sequence[Readable]) -> list[PageResult]:
-        """Repair each page. Any error among several pages is raised, so that each is then tried alone."""
-
+        """Repair each page. An error in repairing several is raised, so that each is then tried alone."""
         pages = [item for item in items if isinstance(item, Page)]
         if len(pages) < len(items):
             raise ThreadrecError("a flat discussion has no indentation to repair")
         if len(pages) == 1:
             return [self.repair(pages[0])]
         given = ((page.text, within_anchor(self.options, page), page.language) for page in pages)
-        repairs = list(zip(pages, repair_all(given, self._scorer(self.options)), strict=True))
-        for page, done in repairs:
-            self._check(page, done, self.options)
-        return [self.result(page, done) for page, done in repairs]
+        return list(map(self.repair, pages, repair_all(given, self._scorer(self.options))))
 
-    def repair(self, page: Page) -> PageResult:
+    def repair(self, page: Page, done: Repair | None = None) -> PageResult:
+        """The page's result, or why it has none. `done` is its repair, if that is made already."""
         try:
-            done = self.mend(page, self.options)
+            done = self._checked(page, done, self.options) if done else self.mend(page, self.options)
         except ThreadrecError as error:
             rewrite = None if isinstance(error, ChoiceRefused) else self._rewrite(page, page.text)
             return replace(refusal(error), name=page.name, rewrite=rewrite)
@@ -51,14 +48,14 @@ class RepairJob:
         scorer = self._scorer(options)
         with named(page.name):
             done = repair(page.text, scorer, within_anchor(options, page), page.language)
-        self._check(page, done, options)
-        return done
+        return self._checked(page, done, options)
 
-    def _check(self, page: Page, done: Repair, options: Options) -> None:
+    def _checked(self, page: Page, done: Repair, options: Options) -> Repair:
         require_readable(page, done.threads, options.section)
         if options.follows_editor and not self.lenient:
             with named(page.name):
                 require_made(done, options)
+        return done
 
     def result(self, page: Page, done: Repair) -> PageResult:
         records = (finding_row(page.name, finding, page.source) for finding in done.findings)

@@ -10,15 +10,23 @@ from threadrec.batch.shards import write_shards
 from threadrec.cli import terminal
 from threadrec.indent.choices import accept_argument, pinned
 from threadrec.indent.findings import RULES, Finding, Options
+from threadrec.sources.inputs import Source
+from threadrec.sources.wiki.contact import HOW_TO_SET, has_contact
 from threadrec.text import count, printable
 
 
 def results(run: Run, *, bar: bool = True) -> Iterator[PageResult]:
     """Each result in order, under a progress bar."""
+    note_missing_contact(source for part in run.parts for source in part.sources)
     with terminal.progress("reading", run.size or None, "B", shown=bar) as advance:
         for place, batch in run.results(run.batches()):
             yield from batch
             advance(place.size)
+
+
+def note_missing_contact(sources: Iterable[Source]) -> None:
+    if not has_contact() and any(source.remote for source in sources):
+        terminal.note(f"note: a wiki may refuse a tool that gives no contact; {HOW_TO_SET}")
 
 
 def to_shards(run: Run, folder: Path) -> Summary:

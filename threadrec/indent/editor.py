@@ -30,8 +30,12 @@ def follow_editor(
         for turn, verdict in proposed.items()
         if turns[turn].id not in options.parents
     }
-    wanted = {turn: verdict for turn, verdict in flags.items() if turns[turn].id in (options.accept or ())}
-    wanted |= chosen_moves(thread, options)
+    wanted = chosen_moves(thread, options)
+    for turn, verdict in proposed.items():
+        parent, turn_id = verdict.proposal.move.parent, turns[turn].id
+        agrees = turn in wanted and wanted[turn].proposal.move.parent == parent
+        if turn_id in (options.accept or ()) and (agrees or turn_id not in options.parents):
+            wanted[turn] = verdict
     if "wrong-parent" not in options.rules:
         wanted = {}
     moves = {turn: verdict.proposal.move.parent for turn, verdict in wanted.items()}

@@ -15,7 +15,7 @@ from threadrec.scoring.protocol import Scorer
 from threadrec.wikitext.detection import detect_language
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.lines import Line
-from threadrec.wikitext.notices import is_mass_message
+from threadrec.wikitext.notices import notice_sections
 from threadrec.wikitext.reader import Section, newline_of, read_sections
 
 _DEFAULTS = Options()
@@ -97,10 +97,11 @@ class _PageInRepair:
         self.proposed: set[str] = set()
 
     def jobs(self) -> Iterator[_ThreadJob]:
+        notices = notice_sections([section.lines for section in self.sections])
         for index, section in enumerate(self.sections):
             if not section.thread:
                 continue
-            if reason := self._why_left_alone(section.thread, section.lines):
+            if reason := self._why_left_alone(section.thread, index in notices):
                 asked = chosen_moves(section.thread, self.options)
                 refused = {turn: asked[turn]._replace(obstacle=reason) for turn in sorted(asked)}
                 self.findings[index] = list(parent_findings(section.thread, refused))
@@ -109,10 +110,10 @@ class _PageInRepair:
             start = prepared(self.results[index], context)
             yield _ThreadJob(self, index, as_rendered(section.thread, start.turns), start, context)
 
-    def _why_left_alone(self, thread: Thread, lines: list[Line]) -> str | None:
+    def _why_left_alone(self, thread: Thread, is_notice: bool) -> str | None:
         if self.options.is_too_old(thread):
             return f"its thread has no turn since {self.options.since:%Y-%m-%d}"
-        return "it is in a mass message" if is_mass_message(lines) else None
+        return "it is in a mass message" if is_notice else None
 
     def take(self, job: _ThreadJob, result: Rendering, found: Mapping[int, Verdict]) -> None:
         if self.options.follows_editor and (found or chosen_moves(job.thread, self.options)):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,10 +34,7 @@ class Rewrite:
             ) from None
 
     def write_into(self, folder: Path) -> None:
-        path = folder / (self.path.name if self.path else _file_name(self.name))
-        with named(path, OSError), suppress(FileNotFoundError):
-            path.stat()  # fails on a loop of links, which a rename would replace
-        write_atomically(path, self.encoded())
+        write_atomically(folder / (self.path.name if self.path else _file_name(self.name)), self.encoded())
 
     def write_in_place(self) -> None:
         """Replace the page's file, unless someone has changed it since it was read."""

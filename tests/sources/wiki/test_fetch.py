@@ -41,6 +41,8 @@ def test_every_form_of_address_gives_the_page(wiki):
         wiki.url(f"Special:PermanentLink/{page.revision_id}"),
         wiki.url(f"Special:Diff/{page.revision_id}"),
         wiki.url(f"Special:Diff/1/{page.revision_id}"),
+        wiki.url(f"special:DIFF/{page.revision_id}/prev"),
+        wiki.url(f"SPECIAL:permalink/{page.revision_id}"),
         f"{index}?title={quote(title)}&diff=cur&oldid=1",
     ):
         assert fetch(url).revision_id == page.revision_id, url
@@ -82,6 +84,22 @@ def test_redirects_are_followed_with_their_anchor(wiki, title):
     assert len(authors(fetch(wiki.put(f"{title} older", f"#REDIRECT [[{title}#Archived]]")))) == 4
 
 
+def test_redirect_no_gives_the_redirect_itself(wiki, title):
+    wiki.put(title, SECTIONS)
+    page = fetch(wiki.put(f"{title} old", f"#REDIRECT [[{title}]]\n{BROKEN}") + "?redirect=no#Dates")
+    assert (page.title, authors(page)[1]) == (f"{title} old", "Brackenfen")
+
+
+@pytest.mark.parametrize("start", ["Fähre " * 15, "x" + "я" * 50, "x" * 79])
+def test_a_permalink_finds_a_heading_that_it_cuts_short(wiki, title, start):
+    text = f"== {start} one ==\n=== Sub ===\nOne. ~A\n== {start} two ==\nTwo. ~B\n== {start} 3 ==\nThree. ~C1"
+    url = wiki.put(title, signed(text))
+    links = [comment["id"] for comment in wiki.comments(title)]
+    older = links[1] + "_" * start.endswith("x")  # Older permalinks keep an underscore at the cut.
+    found = [authors(fetch(f"{url}#{quote(link)}")) for link in (*links, older)]
+    assert found == [["Quillwort Ada"], ["Brackenfen"], ["Corvid Tam"], ["Brackenfen"]]
+
+
 def test_what_is_no_wikitext_page_gets_a_clear_message(wiki):
     wiki.put("User:Admin/data.json", "{}")
     wiki.put("Talk:Circle", "#REDIRECT [[Talk:Round]]")
@@ -97,6 +115,7 @@ def test_what_is_no_wikitext_page_gets_a_clear_message(wiki):
         f"{wiki.scripts}/index.php?oldid=999999": "has no revision 999999",
         f"{wiki.scripts}/index.php?oldid=x": "oldid must be a number",
         f"{wiki.scripts}/index.php?diff=next&oldid=1": "only by its neighbour",
+        wiki.url("Special:Diff/1/next"): "only by its neighbour",
         wiki.url("Talk:Permalink/1"): "has no page 'Talk:Permalink/1'",
         f"{wiki.server}/": "names no page",
     }.items():

@@ -3,6 +3,7 @@ import pty
 import select
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.mediawiki.pages import BROKEN, MENDED, MISPLACED, signed
@@ -12,7 +13,7 @@ from threadrec import fix_indent
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.pages import Page
 from threadrec.sources.wiki.address import Address
-from threadrec.sources.wiki.bot_policy import excludes_bot, is_archive
+from threadrec.sources.wiki.bot_policy import excludes_bot, is_archive, warnings_before_saving
 from threadrec.sources.wiki.client import Client, LoginError
 from threadrec.wikitext.language import load_language
 
@@ -41,7 +42,7 @@ def test_a_page_is_fetched_repaired_and_saved(wiki, save, title):
     with proxy(wiki) as (url, seen):
         done = save(f"{url}/wiki/{title}#Dates", "--summary", "trial", answer="y\n")
     assert done.returncode == 0
-    assert "\n-\n" in done.stdout
+    assert "4  (blank) → (removed)" in done.stdout
     assert "[y/N]" in done.stderr
     newest = wiki.history(title)[0]
     assert (newest["content"], newest["user"], newest["minor"]) == (MENDED, "Tidybot", True)
@@ -179,21 +180,97 @@ def test_unattended_saves_move_replies_only_when_told_by_name(wiki, save, title)
     save(url, "--yes", "--min-confidence", "0", "--select", "wrong-parent")
     newest = wiki.history(title)[0]
     assert (newest["content"], newest["minor"]) == (MISPLACED.replace(":{{ping", "::{{ping"), False)
-    assert "wrong-parent (1)" in newest["comment"]
+    assert newest["comment"].endswith("wrong-parent (1); moved Quillwort Ada's comment under Brackenfen's")
 
 
 def test_unattended_saves_skip_what_bots_should(wiki, save, title):
     pages = {
         f"{title}/Archive 1": BROKEN,
         "User talk:Brackenfen": BROKEN,
+        f"{title} busy": "{{In use|1 hour}}\n" + BROKEN,
         title: "{{bots|deny=Tidybot}}\n" + BROKEN,
     }
     urls = [wiki.put(*page) for page in pages.items()]
     done = save(*urls, "--yes")
-    assert (done.returncode, done.stderr.count("skipped")) == (0, 3)
+    assert (done.returncode, done.stderr.count("skipped")) == (0, 4)
     assert {name: wiki.text(name) for name in pages} == pages
     save(*urls, "--yes", "--include-archives", "--include-user-talk")
-    assert [wiki.text(name) for name in pages] == [MENDED, MENDED, pages[title]]
+    assert [wiki.text(name) for name in pages] == [MENDED, MENDED, *list(pages.values())[2:]]
+
+
+def test_an_archiving_bots_settings_make_no_archive(wiki, save, title):
+    text = Path(__file__).with_name("live-page-called-an-archive.wiki").read_text()
+    assert "saved as revision" in save(wiki.put(title, text), "--yes").stderr
+    assert "\n\n" not in wiki.text(title)
+
+
+def test_a_block_ends_the_run_and_a_partial_one_costs_its_page(installation, save):
+    with installation.serve() as wiki, proxy(wiki) as (url, seen):
+        titles = ["Talk:A", "Talk:B", "Talk:C"]
+        for title in titles:
+            wiki.put(title, BROKEN)
+        wiki.change("block", user="Tidybot", expiry="1 day")
+        done = save("--wiki", url, *titles, "--yes")
+        assert (done.returncode, done.stderr.count("not tried, since"), edits(seen)) == (2, 2, seen[-1:])
+        wiki.change("block", user="Tidybot", reblock=1, partial=1, pagerestrictions="Talk:A", allowusertalk=1)
+        assert save("--wiki", url, *titles, "--yes").returncode == 2
+        assert [wiki.text(title) for title in titles] == [BROKEN, MENDED, MENDED]
+
+
+def test_a_bot_is_warned_once_if_its_edits_get_no_flag(installation, save):
+    with installation.serve() as wiki:
+        wiki.api("userrights", user="Tidybot", add="bot", token=wiki.token("userrights"))
+        done = save(wiki.put("Talk:A", BROKEN), wiki.put("Talk:B", BROKEN), "--yes")
+        assert (done.returncode, done.stderr.count("High-volume")) == (0, 1)
+        done = save(wiki.put("Talk:C", BROKEN), "--yes", THREADREC_USERNAME="Tidybot@flagged")
+        assert "High-volume" not in done.stderr
+        changes = wiki.api("query", list="recentchanges", rcuser="Tidybot", rcprop="flags")["recentchanges"]
+    assert [change["bot"] for change in changes] == [True, False, False]
+
+
+def test_an_editor_is_warned_before_the_question(wiki, save):
+    url = wiki.put("User talk:Dunlin42/Ferries", "{{nobots}}{{in use}}\n" + MISPLACED)
+    shown = save(url, "--min-confidence", "0", answer="n\n").stderr.partition("[y/N]")[0]
+    for warning in ("{{nobots}}", "{{in use}}", "someone else's user talk page", "permalink"):
+        assert warning in shown
+
+
+def test_markup_fixes_on_ones_own_talk_page_need_no_warning():
+    page = Page(name="", title="User talk:Tidy bot", namespace=3, text=BROKEN, language=load_language("en"))
+    repair = fix_indent(BROKEN, select=["list-gap"])
+    assert list(warnings_before_saving(page, repair, "Tidy_bot")) == []
+    assert "perhaps someone else's" in next(warnings_before_saving(page, repair))
+
+
+def conflicting(wiki, title, theirs):
+    """Makes someone else save `theirs` just before our first save."""
+
+    def interfere(request):
+        if request.method == "POST" and "onlypst" in request.parameters and len(wiki.history(title)) == 1:
+            wiki.put(title, theirs)
+
+    return proxy(wiki, interfere)
+
+
+def test_answers_outlast_a_conflict_unless_their_turn_changed(wiki, save, title):
+    second = MISPLACED.replace("Dates", "Fares").replace("2019", "2020")
+    wiki.put(title, f"{MISPLACED}\n{second}")
+    reworded = second.replace("Thank you", "Thanks")
+    with conflicting(wiki, title, f"{MISPLACED}\n{reworded}") as (url, _):
+        done = save("--wiki", url, title, "--interactive", answer="y\ny\ny\nn\ny\n")
+    assert (done.returncode, done.stderr.count("[q]uit")) == (0, 3)
+    assert "Keeping 1 of your 2 answers" in done.stderr
+    assert wiki.text(title) == MISPLACED.replace(":{{ping", "::{{ping") + "\n" + reworded
+
+
+def test_a_plain_id_keeps_its_parent_through_a_conflict(wiki, save, title):
+    faults = Path(__file__).parents[2] / "cli/faults"
+    reviewed, later = ((faults / f"accept.{name}.wiki").read_text() for name in ("reviewed", "later"))
+    wiki.put(title, reviewed)
+    orla = fix_indent(reviewed, select=[]).threads[0].turns[-1].id
+    with conflicting(wiki, title, later) as (url, _):
+        done = save("--wiki", url, title, "--accept", orla, answer="y\ny\n")
+    assert (done.returncode, wiki.text(title)) == (0, later.replace("\nWhy", "\n::Why").strip())
 
 
 def test_an_article_is_saved_only_by_someone_who_was_warned(wiki, save):
@@ -233,6 +310,8 @@ def test_exclusion_templates(text, excluded):
     [
         ("en", "Project:Noticeboard/IncidentArchive12", "", True),
         ("en", "Talk:Ferry/2019", "{{Talk archive}}", True),
+        ("en", "Talk:Ferry/2019", "{{Banner shell|1={{Ferries|class=B}}\n|2={{aan}}}}", True),
+        ("en", "Talk:Ferry", "{{User:ClueBot III/ArchiveThis\n|header = {{aan|x=1}}{{atn}}\n}}", False),
         ("de", "Diskussion:Fähre/Archiv/1", "", True),
         ("en", "Talk:Internet Archive", "{{archives}}{{archive top}}", False),
     ],

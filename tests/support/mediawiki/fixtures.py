@@ -22,6 +22,8 @@ def title(request):
 
 
 @pytest.fixture(autouse=True)
-def no_real_credentials(monkeypatch):
-    for name in ("THREADREC_USERNAME", "THREADREC_PASSWORD", "THREADREC_LOGIN_WIKI"):
+def nothing_of_the_real_user(monkeypatch):
+    """No test sees the user's login or shares a cache. One that wants a cache names a folder of its own."""
+    for name in ("THREADREC_USERNAME", "THREADREC_PASSWORD", "THREADREC_LOGIN_WIKI", "THREADREC_CONTACT"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("THREADREC_CACHE", "off")

@@ -1,4 +1,4 @@
-"""A go-between on loopback that shows what a client sends, and makes a real wiki misbehave on feature."""
+"""A go-between on loopback that shows what a client sends, and makes a real wiki misbehave on demand."""
 
 import threading
 import time

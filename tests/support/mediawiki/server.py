@@ -49,6 +49,13 @@ class Installation:
             file.write(f"{SETTINGS}$wgCacheDirectory = '{self.folder / 'cache'}';\n")
         self.run("createAndPromote", BOT, secrets.token_hex(16))
         self.run("createBotPassword", "--appid=threadrec", "--grants=basic,editpage", BOT, self.bot_password)
+        self.run(
+            "createBotPassword",
+            "--appid=flagged",
+            "--grants=basic,editpage,highvolume",
+            BOT,
+            self.bot_password,
+        )
 
     def environment(self, settings):
         return os.environ | {"MW_INSTALL_PATH": str(self.core), "MW_CONFIG_FILE": str(settings)}
@@ -110,12 +117,12 @@ class LocalWiki:
         token = self._wait_for_login_token()
         login = self.api("login", lgname="Admin", lgpassword=installation.password, lgtoken=token)
         assert login["result"] == "Success", login
-        self._token = self.api("query", meta="tokens")["tokens"]["csrftoken"]
+        self._token = self.token("csrf")
 
     def _wait_for_login_token(self):
         for _ in range(300):
             try:
-                return self.api("query", meta="tokens", type="login")["tokens"]["logintoken"]
+                return self.token("login")
             except requests.ConnectionError:
                 time.sleep(0.1)
         raise TimeoutError(f"no wiki came up at {self.server}")
@@ -125,6 +132,9 @@ class LocalWiki:
         answer = self._session.post(f"{self.scripts}/api.php", data=data, timeout=300).json()
         assert "error" not in answer, answer["error"]
         return answer[action]
+
+    def token(self, kind):
+        return self.api("query", meta="tokens", type=kind)["tokens"][f"{kind}token"]
 
     def change(self, action, **parameters):
         return self.api(action, token=self._token, **parameters)

@@ -128,6 +128,8 @@ def command(
     # An editor who names every parent has seen the proposals, so none need be worked out.
     scored = choices.needs_model and bool(choices.accept or not choices.parents)
     job = RepairJob(options=choices, scoring=Scoring.of(model) if scored else None, lenient=interactive)
+    if saving or interactive:  # Any other run says so as it starts.
+        reporting.note_missing_contact(sources)
     if saving:
         from threadrec.cli.fix_indent.save import save_pages  # noqa: PLC0415 - slow to import
 

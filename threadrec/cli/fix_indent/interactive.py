@@ -118,11 +118,11 @@ def _moves(thread: Thread, answers: dict[str, Answer]) -> Decided:
 
 
 def _applying(options: Options, proposals: Sequence[Proposal], answers: dict[str, Answer]) -> Options:
-    """The options for the answers. A yes is a plain id, so that its finding keeps the model's evidence."""
+    """The options for the answers. A yes is accepted as well, so that its finding keeps its evidence."""
     moves = {turn: each.parent for turn, each in answers.items() if each.parent != each.written_parent}
     proposed = {(each.finding.turn, each.finding.parent) for each in proposals}
     accept = frozenset(turn for turn, _ in moves.items() & proposed)
-    return replace(options, accept=accept, parents={turn: moves[turn] for turn in moves.keys() - accept})
+    return replace(options, accept=accept, parents=moves)
 
 
 def _show(proposal: Proposal, place: str) -> None:

@@ -22,6 +22,7 @@ from threadrec.sources.inputs import is_remote
 from threadrec.sources.pages import Page
 from threadrec.sources.wiki.address import is_url
 from threadrec.sources.wiki.bot_policy import Saving
+from threadrec.sources.wiki.cache import cache_folder
 from threadrec.sources.wiki.client import Credentials, LoginError, environment_credentials
 from threadrec.sources.wiki.saving import Saver
 from threadrec.sources.wiki.site import Wikis
@@ -54,7 +55,8 @@ def save_pages(
         options = replace(options, rules=options.rules & frozenset(MARKUP_RULES))
     operator = _TerminalOperator(replace(job, options=options), output, interactive, decisions)
     saver = Saver(saving=saving, lang=reading.lang, options=options, mend=job.mend, operator=operator)
-    wikis = Wikis(_credentials, saving_to=[target if is_url(target) else str(wiki) for target in targets])
+    sites = [target if is_url(target) else str(wiki) for target in targets]
+    wikis = Wikis(_credentials, saving_to=sites, cache=cache_folder())
     status = 0
     for target in dict.fromkeys(targets):
         try:
@@ -114,7 +116,8 @@ class _TerminalOperator:
         sys.stdout.flush()
         terminal.note(f"Edit summary: {printable(summary)}")
         click.echo(printable(f"Save {page.title} on {host}? [y/N] "), nl=False, err=True)
-        answer = sys.stdin.readline()
+        # As bytes, like the other questions: the text layer would read ahead, and take their answers.
+        answer = sys.stdin.buffer.readline().decode(errors="replace")
         if not answer or not sys.stdin.isatty():
             click.echo(err=True)
         if not answer:

@@ -11,6 +11,7 @@ _SCRIPT = re.compile(r"(.*?)/(?:index|api)\.php(?:/(.*))?")
 _MOBILE = re.compile(r"\.m\.(wik[a-z]+\.org)$")
 _VARIANT = re.compile(r"/(?:zh|sr|kk|ku)(?:-[a-z]{2,4})?/(.+)")
 _NUMBER = re.compile(r"[0-9]{1,12}")
+ONLY_BY_NEIGHBOUR = "this URL names a revision only by its neighbour; pass its permanent link"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class Address:
         if query.get("diff") in ("cur", "0"):
             query.pop("oldid", None)
         elif "oldid" in query and (query.get("diff") == "next" or query.get("direction") in ("next", "prev")):
-            raise ThreadrecError("this URL names a revision only by its neighbour; pass its permanent link")
+            raise ThreadrecError(ONLY_BY_NEIGHBOUR)
         for key, parameter in (("diff", "revids"), ("oldid", "revids"), ("curid", "pageids")):
             value = query.get(key, "0")
             if _NUMBER.fullmatch(value) and int(value):
@@ -90,6 +91,11 @@ class Address:
         if not title.strip():
             raise ThreadrecError("this URL names no page")
         return {"titles": title}
+
+
+def follows_redirects(target: str) -> bool:
+    """Whether a redirect at this URL or title stands for the page that it leads to."""
+    return not is_url(target) or dict(parse_qsl(Address.parse(target).parts.query)).get("redirect") != "no"
 
 
 def is_url(target: str) -> bool:

@@ -11,8 +11,12 @@ from threadrec.wikitext.masking import HIDDEN
 from threadrec.wikitext.spans import scan
 
 _USER_TALK = 3
-_NOBOTS = ("nobots", "nobot", "no bots")
-IN_USE = ("in use", "inuse")
+NOTICES = {
+    **dict.fromkeys(("nobots", "nobot", "no bots"), "nobots"),
+    "bots": "bots",
+    **dict.fromkeys(("in use", "inuse", "in-use"), "in use"),
+}
+"""The templates that speak to bots, each with its usual name."""
 _TOOL = "threadrec"
 _NAME = re.compile(r"\{+([^|{}]{0,255})")
 _NAMED_ARGUMENT = re.compile(r"\s*[^\s\d=][^=]*=")
@@ -69,20 +73,20 @@ def is_archive(page: Page) -> bool:
 
 
 def is_in_use(page: Page) -> bool:
-    return any(_calls(page, IN_USE))
+    return any(_calls(page, ["in use"]))
 
 
 def excludes_bot(page: Page, account: str) -> bool:
     """Whether `{{nobots}}` or `{{bots}}` shuts out this account, or this tool by its name."""
     ours = {title_key(account), _TOOL, "all"}
-    for call in _calls(page, ("bots", *_NOBOTS)):
+    for call in _calls(page, ["bots", "nobots"]):
         arguments = call.arguments
         allowed, denied = (
             {title_key(bot) for bot in arguments.get(key, "").split(",")} for key in ("allow", "deny")
         )
         if ours & denied or arguments.get("optout", "").lower() == "all":
             return True
-        if (call.name in _NOBOTS or "allow" in arguments) and not ours & allowed:
+        if (call.name == "nobots" or "allow" in arguments) and not ours & allowed:
             return True
     return False
 
@@ -98,12 +102,13 @@ class _TemplateCall:
 def _calls(page: Page, names: Collection[str]) -> Iterator[_TemplateCall]:
     """The page's calls of these templates. One in a comment or `<nowiki>` does not count."""
     spans = scan(page.text, page.language)
-    text, outer_end = spans.text, 0
+    text, outer_end, usual = spans.text, 0, NOTICES | dict(page.language.bot_notices)
     for template in spans.templates:
         start, end = template.start, template.end
         nested, outer_end = start < outer_end, max(outer_end, end)
         opening = _NAME.match(text, start)
-        if opening and (name := page.language.template_key(opening[1].replace(HIDDEN, ""))) in names:
+        key = page.language.template_key(opening[1].replace(HIDDEN, "")) if opening else ""
+        if (name := usual.get(key, key)) in names:
             parts = (part.partition("=") for part in text[start : end - 2].replace(HIDDEN, "").split("|")[1:])
             before = text[max(0, start - _FARTHEST) : start].rpartition("|")[2]
             yield _TemplateCall(

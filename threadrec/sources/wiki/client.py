@@ -1,34 +1,39 @@
 """A polite connection to one wiki's API."""
 
 import json
+import math
 import os
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import urljoin
 
 import requests
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
 from threadrec.errors import ThreadrecError
 from threadrec.sources.wiki.address import Address
+from threadrec.sources.wiki.cache import Cache
+from threadrec.sources.wiki.connection import (
+    RETRIES,
+    Gate,
+    TurnedAway,
+    asked_wait,
+    forbidden,
+    open_session,
+    user_agent,
+)
 from threadrec.wikitext.entities import unescape
 
 MAX_LAG = 5
-RETRIES = 3
-LONGEST_WAIT = 120
 TIMEOUTS = (10, 60)
 """Seconds to connect, and between the bytes of an answer."""
 _HEAD_BYTES = 1 << 18
 _API_LINK = re.compile(r"""<link(?=[^<>]*rel=["']EditURI)[^<>]*href=["']([^"'?]*/api\.php)""")
-
-Allows = Callable[[Address], bool]
+_MOST_CONTINUATIONS = 10
+_BLOCK = re.compile(r"(?:auto)?blocked$|.*globalblocking")
 
 
 class ApiError(ThreadrecError):
@@ -59,66 +64,6 @@ def environment_credentials() -> Credentials:
     return Credentials(username, password)
 
 
-def environment_account() -> str | None:
-    """The account of THREADREC_USERNAME: `Ada` for the bot password `Ada@threadrec`."""
-    return os.environ.get("THREADREC_USERNAME", "").partition("@")[0].strip() or None
-
-
-def _asked_wait(header: str | None) -> float | None:
-    """The seconds that `Retry-After` asks for. Too long a wait is an error: coming early would ignore it."""
-    try:
-        seconds = Retry().parse_retry_after(header) if header else None
-    except InvalidHeader:
-        return None
-    if seconds and seconds > LONGEST_WAIT:
-        raise ThreadrecError(f"the wiki is busy and asks for a wait of {seconds:.0f} s; try again later")
-    return seconds
-
-
-class _BoundedRetry(Retry):
-    def get_retry_after(self, response: Any) -> float | None:
-        return _asked_wait(response.headers.get("Retry-After"))
-
-
-class _Adapter(HTTPAdapter):
-    """Sends only to the hosts that are allowed. Every request passes here, those of redirects too."""
-
-    allows: Allows
-
-    def send(self, request: requests.PreparedRequest, *arguments: Any, **options: Any) -> requests.Response:
-        if not self.allows(address := Address.parse(request.url or "")):
-            raise ThreadrecError(f"{address.parts.netloc} is not among the wikis that are allowed here")
-        return super().send(request, *arguments, **options)
-
-
-def _session(address: Address, allows: Allows) -> requests.Session:
-    session = requests.Session()
-    # Through a proxy, plain HTTP to loopback would leave the machine.
-    session.trust_env = not address.is_loopback
-    # Wikimedia asks for a way to reach whoever runs a client.
-    contact = quote(os.environ.get("THREADREC_CONTACT", ""), safe=" :/@;,=?&%+")
-    session.headers["User-Agent"] = (
-        f"threadrec/{version('threadrec')} ({contact or 'talk page indentation tool'}) "
-        f"requests/{version('requests')}"
-    )
-    # An edit is safe to repeat, since it names its base revision.
-    retry = _BoundedRetry(
-        total=RETRIES,
-        connect=1,
-        read=1,
-        other=0,
-        status_forcelist=(429, 502, 503, 504),
-        allowed_methods=None,
-        backoff_factor=0.5,
-        raise_on_status=False,
-    )
-    adapter = _Adapter(max_retries=retry)
-    adapter.allows = allows
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, adapter)
-    return session
-
-
 @contextmanager
 def _plain_errors(host: str) -> Iterator[None]:
     try:
@@ -140,13 +85,13 @@ def _plain_errors(host: str) -> Iterator[None]:
         raise ThreadrecError(f"the connection to {host} {cause}; check the address and the network") from None
 
 
-def find_api(address: Address, allows: Allows) -> str:
+def find_api(address: Address, gate: Gate) -> str:
     """The URL of `api.php`: in a usual place, or else where the wiki's pages say that it is."""
-    with _session(address, allows) as session, _plain_errors(address.parts.netloc):
+    with open_session(address, gate) as session, _plain_errors(address.parts.netloc):
 
         def head(url: str, **parameters: str) -> tuple[str, str]:
             with session.get(url, params=parameters, timeout=TIMEOUTS, stream=True) as response:
-                if response.status_code in (401, 429) or response.status_code >= 500:
+                if response.status_code == 401 or response.status_code >= 500:
                     response.raise_for_status()
                 statuses.add(response.status_code)
                 start = b""
@@ -167,31 +112,54 @@ def find_api(address: Address, allows: Allows) -> str:
             url, answer = head(candidate, action="query", meta="tokens", type="login", format="json")
             if answer.lstrip("\ufeff \r\n").startswith("{") and re.search("logintoken|readapidenied", answer):
                 return url.partition("?")[0]
-    host = address.parts.netloc
     if statuses == {403}:
-        raise ThreadrecError(f"{host} refuses us (HTTP 403); it may want an address in THREADREC_CONTACT")
-    raise ThreadrecError(f"{host} is not a MediaWiki site, or its API is switched off")
+        raise gate.close(address, forbidden(address))
+    raise ThreadrecError(f"{address.parts.netloc} is not a MediaWiki site, or its API is switched off")
 
 
 class Client:
     """Calls the API at one URL. `given` is the address that the user named."""
 
-    def __init__(self, api: str, given: Address, allows: Allows = lambda address: True) -> None:
+    def __init__(
+        self, api: str, given: Address, gate: Gate | None = None, cache: Cache | None = None
+    ) -> None:
         self.address, self._given = Address.parse(api), given
         self.user: str | None = None
-        self._api, self._session = api, _session(self.address, allows)
+        self._gate, self._cache = gate or Gate(), cache or Cache()
+        self._api, self._session = api, open_session(self.address, self._gate)
 
     def call(self, action: str, method: str = "GET", **parameters: object) -> dict[str, Any]:
         """The part of the answer under the action's name."""
+        result: dict[str, Any] = self._answer(action, method, parameters)[action]
+        return result
+
+    def query_all(self, **parameters: object) -> Iterator[dict[str, Any]]:
+        """The parts of a query's answer, which the wiki cuts at 500 results."""
+        rest: dict[str, object] = {}
+        for _ in range(_MOST_CONTINUATIONS):
+            answer = self._answer("query", "GET", parameters | rest)
+            yield answer["query"]
+            if not (rest := answer.get("continue", {})):
+                return
+
+    def remember(self, question: object, ask: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """What the wiki says about itself, from the cache if it is there."""
+        return self._cache.recall([self._api, question], ask)
+
+    def _answer(self, action: str, method: str, parameters: dict[str, object]) -> dict[str, Any]:
         host = self.address.parts.netloc
         with _plain_errors(host):
             fields = {"action": action, "format": "json", "formatversion": 2, "maxlag": MAX_LAG}
             answer = json.loads(self._send(method, fields | parameters).content.decode("utf-8-sig"))
         if isinstance(answer, dict) and isinstance(error := answer.get("error"), dict):
-            raise ApiError(str(error.get("code")), str(error.get("info")))
-        if not isinstance(answer, dict) or not isinstance(result := answer.get(action), dict):
+            refusal = ApiError(str(error.get("code")), str(error.get("info")))
+            # A partial block covers only some pages.
+            if _BLOCK.match(refusal.code) and not error.get("blockinfo", {}).get("blockpartial"):
+                raise self._gate.close(self.address, TurnedAway(str(refusal), math.inf))
+            raise refusal
+        if not isinstance(answer, dict) or not isinstance(answer.get(action), dict):
             raise ThreadrecError(f"{host} did not answer as a MediaWiki API does")
-        return result
+        return answer
 
     def _send(self, method: str, fields: dict[str, Any]) -> requests.Response:
         """Make one request, and again after the wait that a lagging database asks for."""
@@ -201,12 +169,16 @@ class Client:
             response = self._session.request(
                 method, self._api, params=query, data=body, timeout=TIMEOUTS, allow_redirects=False
             )
+            if response.status_code == 403:
+                raise self._gate.close(self.address, forbidden(self.address))
+            if response.status_code == 404 or response.is_redirect:
+                self._cache.forget()  # The next run looks for the API again.
             if 300 <= response.status_code < 400:
                 raise ThreadrecError(f"the wiki's API has moved to {response.headers.get('Location')}")
             if "X-Database-Lag" not in response.headers:
                 response.raise_for_status()
                 return response
-            wait = _asked_wait(response.headers.get("Retry-After"))
+            wait = asked_wait(response.headers.get("Retry-After"))
             if attempt < RETRIES:
                 time.sleep(MAX_LAG if wait is None else wait)
         raise ThreadrecError(f"the database of {self.address.parts.netloc} is lagging; try again later")
@@ -244,3 +216,4 @@ class Client:
             reason = str(answer.get("reason", answer.get("result"))).replace(credentials.password, "***")
             raise LoginError(f"could not log in as {credentials.username}: {reason}")
         self.user = str(answer["lgusername"])
+        self._session.headers["User-Agent"] = user_agent(self.address, self.user)

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from threadrec.errors import ThreadrecError
 from threadrec.sources.wiki.client import Client
+from threadrec.sources.wiki.templates import with_redirects
 from threadrec.wikitext.language import Language, merged_months, site_language
 from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, StampReader
 
@@ -41,8 +42,7 @@ def wiki_language(client: Client, site: dict[str, Any], lang: str | None) -> Lan
         contributions=[name.replace("_", " ") for name in special.get("Contributions", ())],
         wikipedia=True,
     )
-    if language.outdent_template and not _has_template(client, language.outdent_template):
-        language = replace(language, outdent_template=None)
+    language = with_redirects(language, client)
     return language if lang else replace(language, dates=_dates(client, general["lang"], language.dates))
 
 
@@ -53,25 +53,34 @@ def _zone(name: str) -> str:
         return "UTC"
 
 
-def _has_template(client: Client, name: str) -> bool:
-    return "pageid" in client.call("query", titles=f"Template:{name}")["pages"][0]
+def _date_sample(client: Client, code: str, zone: str) -> dict[str, Any]:
+    """The time, a signature that the wiki wrote then, and its words for months, zones and that day."""
+    written = client.call("parse", text=_SAMPLE, onlypst=1, contentmodel="wikitext")["text"]
+    moment, sample = written.split("\n")
+    now = datetime.strptime(moment, "%Y%m%d%H%M%S").replace(second=0, tzinfo=UTC)
+    local = now.astimezone(ZoneInfo(zone))
+    # One date proves little, since many languages share "April": the months must come from the wiki too.
+    zones = sorted({(local + timedelta(days=days)).strftime("%Z") for days in (0, 91, 182, 273)})
+    keys = [key for names in _MONTHS for key in names] + list(_WEEKDAYS[local.weekday()])
+    keys += [f"timezone-{zone.lower()}" for zone in zones]
+    messages = client.call("query", meta="allmessages", ammessages="|".join(keys), amlang=code)["allmessages"]
+    words = {message["name"]: message.get("content", "").strip() for message in messages}
+    return {"now": now.isoformat(), "sample": sample, "zones": zones, "words": words}
 
 
 def _dates(client: Client, code: str, known: DateStyle) -> DateStyle:
     """Learn the date format, which the API does not give, from a signature that the wiki writes."""
     try:
-        written = client.call("parse", text=_SAMPLE, onlypst=1, contentmodel="wikitext")["text"]
-        moment, sample = written.split("\n")
-        now = datetime.strptime(moment, "%Y%m%d%H%M%S").replace(second=0, tzinfo=UTC)
+        said = client.remember(["dates", code, known.zone], lambda: _date_sample(client, code, known.zone))
     except (ThreadrecError, ValueError):  # Some wikis do not let visitors parse.
         return known
+    now, sample, zones, words = (
+        datetime.fromisoformat(said["now"]),
+        said["sample"],
+        said["zones"],
+        said["words"],
+    )
     local = now.astimezone(ZoneInfo(known.zone))
-    # One date proves little, since many languages share "April": the months must come from the wiki too.
-    zones = {(local + timedelta(days=days)).strftime("%Z") for days in (0, 91, 182, 273)}
-    keys = [key for names in _MONTHS for key in names] + list(_WEEKDAYS[local.weekday()])
-    keys += [f"timezone-{zone.lower()}" for zone in sorted(zones)]
-    messages = client.call("query", meta="allmessages", ammessages="|".join(keys), amlang=code)["allmessages"]
-    words = {message["name"]: message.get("content", "").strip() for message in messages}
     months = [[words[key].rstrip(".") for key in names if words.get(key)] for names in _MONTHS]
     zone_names = {words[key]: zone for zone in zones if words.get(key := f"timezone-{zone.lower()}")}
     style = replace(

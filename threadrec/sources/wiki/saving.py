@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from threadrec.errors import ThreadrecError
@@ -11,6 +11,7 @@ from threadrec.indent.findings import Options, Repair
 from threadrec.indent.markup_rules import MARKUP_RULES
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.pages import Page
+from threadrec.sources.wiki.address import follows_redirects
 from threadrec.sources.wiki.bot_policy import (
     DEFAULT_THROTTLE,
     NO_DISCUSSION,
@@ -22,7 +23,7 @@ from threadrec.sources.wiki.bot_policy import (
     is_user_talk,
     warnings_before_saving,
 )
-from threadrec.sources.wiki.client import environment_account
+from threadrec.sources.wiki.contact import environment_account
 from threadrec.sources.wiki.site import EditConflict, Wiki, from_wiki
 
 ATTEMPTS = 3
@@ -51,6 +52,7 @@ class Saver:
     mend: Callable[[Page, Options], Repair]
     operator: Operator
     next_save: float = 0
+    _rights_checked: set[str] = field(default_factory=set)
 
     def work_on(self, wiki: Wiki, target: str) -> str:
         """Repair and save one page, again after an edit conflict. Returns what became of it."""
@@ -64,7 +66,7 @@ class Saver:
                 return self._attempt(wiki, page)
             except EditConflict:
                 self.operator.warn(f"{target}: someone else has edited the page; working it out again")
-                newest = wiki.fetch(page.title or target, self.lang)
+                newest = wiki.fetch(page.title or target, self.lang, follow=follows_redirects(target))
                 if newest.page_id != page.page_id:
                     raise ThreadrecError(
                         f"{target}: not saved, since another page now has this title"
@@ -85,6 +87,8 @@ class Saver:
         summary = edit_summary(repair, self.saving.summary)
         if not self.saving.yes and not self._confirmed(wiki, page, repair, summary):
             return "not saved"
+        if self.saving.yes:
+            self._check_bot_flag(wiki, page)
         time.sleep(max(0, self.next_save - time.monotonic()))
         minor = all(finding.rule in MARKUP_RULES for finding in repair.findings if finding.fixed)
         revision = wiki.save(page, repair.text, summary, minor=minor, bot=self.saving.yes)
@@ -103,6 +107,17 @@ class Saver:
             with from_wiki(page.name):
                 wiki.log_in()
         return "it is closed to this bot" if excludes_bot(page, wiki.client.user or "") else None
+
+    def _check_bot_flag(self, wiki: Wiki, page: Page) -> None:
+        if (host := wiki.client.address.parts.netloc) in self._rights_checked:
+            return
+        self._rights_checked.add(host)
+        with from_wiki(page.name):
+            if not wiki.marks_bot_edits():
+                self.operator.warn(
+                    f"the edits of {wiki.client.user} on {host} get no bot flag; that takes a bot account, "
+                    'and the grant "High-volume (bot) access" at Special:BotPasswords'
+                )
 
     def _confirmed(self, wiki: Wiki, page: Page, repair: Repair, summary: str) -> bool:
         for warning in warnings_before_saving(page, repair, wiki.client.user or environment_account()):

@@ -1,21 +1,23 @@
 """Pages on a live wiki: fetching one, and saving it without losing anyone's edit."""
 
+import functools
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, cached_property
 from hashlib import md5
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 from unicodedata import normalize
 from urllib.parse import unquote
 
 from threadrec.errors import SectionNotFound, ThreadrecError, named
 from threadrec.sources.pages import TOO_LONG, Page
-from threadrec.sources.wiki.address import Address, is_url
+from threadrec.sources.wiki.address import Address, follows_redirects, is_url
+from threadrec.sources.wiki.cache import LIFETIME, Cache, cache_folder
 from threadrec.sources.wiki.client import (
-    Allows,
     ApiError,
     Client,
     Credentials,
@@ -23,12 +25,15 @@ from threadrec.sources.wiki.client import (
     environment_credentials,
     find_api,
 )
+from threadrec.sources.wiki.connection import Allows, Gate
 from threadrec.sources.wiki.language import wiki_language
 from threadrec.sources.wiki.links import linked_revision, linked_section
 from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 
 _FIRST_WITH_BASE_REVISION = (1, 35)
+_SITE_INFO = ("general", "namespaces", "namespacealiases", "specialpagealiases")
+_T = TypeVar("_T")
 
 
 class EditConflict(ThreadrecError):
@@ -52,29 +57,37 @@ class Wiki:
                 self._refusal = str(error)
         raise LoginError(self._refusal)
 
-    @cached_property
-    def site(self) -> dict[str, Any]:
-        wanted = {"meta": "siteinfo", "siprop": "general|namespaces|namespacealiases|specialpagealiases"}
+    def _read(self, ask: Callable[[], _T]) -> _T:
+        """The answer, after a login if the wiki is closed to visitors."""
         try:
-            return self.client.call("query", "GET", **wanted)
+            return ask()
         except ApiError as error:
             if error.code != "readapidenied":
                 raise
         self.log_in()
-        return self.client.call("query", "GET", **wanted)
+        return ask()
+
+    @functools.cached_property
+    def site(self) -> dict[str, Any]:
+        def ask() -> dict[str, Any]:
+            answer = self.client.call("query", meta="siteinfo", siprop="|".join(_SITE_INFO))
+            return {part: answer[part] for part in _SITE_INFO}
+
+        return self._read(lambda: self.client.remember(_SITE_INFO, ask))
 
     def language(self, lang: str | None) -> Language:
         if lang not in self._languages:
-            self._languages[lang] = wiki_language(self.client, self.site, lang)
+            self._languages[lang] = self._read(lambda: wiki_language(self.client, self.site, lang))
         return self._languages[lang]
 
-    def fetch(self, target: str, lang: str | None = None) -> Page:
-        """The page at a URL, or of a title. Either may end in `#section`."""
+    def fetch(self, target: str, lang: str | None = None, *, follow: bool = True) -> Page:
+        """The page at a URL, or of a title. Either may end in `#section`. Redirects may be followed."""
         with from_wiki(target):
             language = self.language(lang)
             place, _, anchor = target.partition("#")
             key = Address.parse(place).page(self.site["general"]["articlepath"]) if is_url(place) else None
-            page, redirect_anchor = self._page(linked_revision(key or {"titles": place}, self.site))
+            wanted = linked_revision(key or {"titles": place}, self.site)
+            page, redirect_anchor = self._page(wanted, follow and follows_redirects(place))
             revision = page["revisions"][0]
             slot = revision.get("slots", {}).get("main", revision)
             if "content" not in slot:
@@ -103,13 +116,14 @@ class Wiki:
                 return fetched
         return replace(fetched, section=section and f"#{section}")
 
-    def _page(self, key: dict[str, str]) -> tuple[dict[str, Any], str]:
+    def _page(self, key: dict[str, str], follow: bool) -> tuple[dict[str, Any], str]:
         """The page with its revision, and the anchor of the redirect that led to it."""
         if "titles" in key and (not key["titles"].strip() or re.search("[|\x1f]", key["titles"])):
             raise ThreadrecError("not a valid title")
-        follow = {} if "revids" in key else {"redirects": "1", "converttitles": "1"}
         fields = {"prop": "revisions", "rvprop": "ids|timestamp|content|contentmodel", "rvslots": "main"}
-        answer = self.client.call("query", "GET", **key, **follow, **fields)
+        if "revids" not in key:
+            fields |= {"converttitles": "1"} | ({"redirects": "1"} if follow else {})
+        answer = self._read(lambda: self.client.call("query", "GET", **key, **fields))
         if "badrevids" in answer:
             raise ThreadrecError(f"the wiki has no revision {key['revids']}")
         if "interwiki" in answer:
@@ -131,6 +145,10 @@ class Wiki:
             if "lastrevid" not in now:
                 raise ThreadrecError("the page has been deleted")
             return bool(now["lastrevid"] == page.revision_id)
+
+    def marks_bot_edits(self) -> bool:
+        """Whether the login has the right to, which takes both a bot account and a grant."""
+        return "bot" in self.client.call("query", meta="userinfo", uiprop="rights")["userinfo"]["rights"]
 
     def check_can_save(self) -> None:
         self.client.check_safe_for_password()
@@ -204,6 +222,8 @@ class Wikis:
     """The wikis of one run. Each is found once, and only one of them is ever given the password.
 
     That is the one in THREADREC_LOGIN_WIKI, or else the one that all of `saving_to` lie on.
+    No file is touched unless `cache` names a folder. A `visitor` never logs in, and shows no wiki anything
+    of this machine's user.
     """
 
     def __init__(
@@ -211,9 +231,13 @@ class Wikis:
         credentials: Callable[[], Credentials] = environment_credentials,
         saving_to: Iterable[str] = (),
         allows: Allows = lambda address: True,
+        *,
+        cache: Path | None = None,
+        visitor: bool = False,
     ) -> None:
-        self._ask = cache(credentials)
-        self._allows = allows
+        self._ask = functools.cache(credentials)
+        self._gate, self._cache = Gate(allows, visitor), cache
+        self._fresh_until = time.monotonic() + LIFETIME
         self._saving_to = list(saving_to)
         self._by_guess: dict[str, Wiki] = {}
         self._by_api: dict[str, Wiki] = {}
@@ -225,16 +249,20 @@ class Wikis:
         assert site is not None
         address = Address.parse(site)
         guess = address.likely_apis()[0]
-        if guess not in self._by_guess:
-            with from_wiki(target):
-                api = find_api(address, self._allows)
-                key = f"{address.origin} {api}"
-                if key not in self._by_api:
-                    self._by_api[key] = Wiki(Client(api, address, self._allows), self._credentials)
-            self._by_guess[guess] = self._by_api[key]
-        return self._by_guess[guess]
+        if time.monotonic() > self._fresh_until:  # A server outlives what it learnt.
+            self._by_guess, self._by_api, self._fresh_until = {}, {}, time.monotonic() + LIFETIME
+        if found := self._by_guess.get(guess):
+            return found
+        cache = Cache(self._cache, address.origin)
+        with from_wiki(target):
+            api = cache.recall(guess, lambda: {"api": find_api(address, self._gate)})["api"]
+            new = Wiki(Client(api, address, self._gate, cache), self._credentials)
+        self._by_guess[guess] = found = self._by_api.setdefault(f"{address.origin} {api}", new)
+        return found
 
     def _credentials(self, wiki: Wiki) -> Credentials:
+        if self._gate.visitor:
+            raise LoginError("this wiki is closed to visitors")
         # Any host can claim to need a login, so asking for the password must not be enough to get it.
         address, chosen = wiki.client.address, os.environ.get("THREADREC_LOGIN_WIKI")
         hosts = set()
@@ -260,9 +288,11 @@ class Wikis:
         return self._ask()
 
 
-_WIKIS = Wikis()
+@functools.cache
+def _readers_wikis(folder: Path | None) -> Wikis:
+    return Wikis(cache=folder)
 
 
 def fetch_page(target: str, *, wiki: str | None = None, lang: str | None = None) -> Page:
     """The page at a URL, or of a title on `wiki`."""
-    return _WIKIS.of(target, wiki).fetch(target, lang)
+    return _readers_wikis(cache_folder()).of(target, wiki).fetch(target, lang)
