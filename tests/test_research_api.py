@@ -142,6 +142,7 @@ def test_text_pairs_come_from_gold_or_else_from_indentation():
         (lambda t: threadrec.reconstruct(t, only_below=0.5), "needs a function"),
         (lambda t: threadrec.reconstruct(t, scorer=max, only_below=50), "from 0 to 1"),
         (lambda t: threadrec.evaluate(t, settings=["flatt"]), "no setting is called 'flatt'"),
+        (lambda t: threadrec.evaluate(t, min_confidence=65), "between 0 and 1"),
         (lambda t: threadrec.evaluate(t, cv=1), "folds from 2"),
         (lambda t: threadrec.evaluate(threadrec.read(CLEAN)), "no turn has a gold parent"),
         (lambda t: threadrec.train([replace(t[0], gold=((),))]), "one entry for each turn"),

@@ -49,6 +49,8 @@ def evaluate(
     """
     if cv is not None and (cv < 2 or model or genre):
         raise ThreadrecError("cv is a number of folds from 2; it trains its own models, so give no other")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise ThreadrecError(f"a confidence lies between 0 and 1, and {min_confidence} does not")
     found = load_gold(os.fspath(gold)) if isinstance(gold, str | os.PathLike) else _gold(gold)
     report = run.evaluate(
         found,

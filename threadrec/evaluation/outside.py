@@ -23,6 +23,8 @@ _LATER = -2
 
 _FIELDS = ("page", "thread", "id", "parent")
 _START = 64
+# pandas writes 7 as 7.0 in a column with blanks, and our CSV puts an apostrophe before a seeming formula.
+_DRESSED = re.compile(r"^([0-9]+)\.0+$|^'(?=[=+@-])")
 
 PlacedRow = tuple[str, Mapping[str, Any]]
 _Key = tuple[str | None, str | None, str | None]
@@ -54,8 +56,7 @@ def _table_rows(stream: io.BufferedReader, path: str) -> Iterator[PlacedRow]:
         return len(set(_FIELDS).intersection(map(heading_key, header)))
 
     for place, header, cells in read_rows(stream, path, None, known, Warnings()):
-        # Our own CSV puts an apostrophe before what a spreadsheet would take for a formula.
-        values = (re.sub(r"^'(?=[=+@-])", "", str(cell)) for cell in cells)
+        values = (_DRESSED.sub(r"\1", str(cell)) for cell in cells)
         yield place, dict.fromkeys(header) | dict(zip(header, values, strict=False))
 
 
@@ -89,8 +90,6 @@ def _parents(gold: GoldThread, answers: dict[_Key, list[tuple[str, str | None]]]
                 f"{second}: turn {shown(turn.id)} has another parent at {place}; "
                 'give each turn one, and its "thread" and "page" where ids repeat'
             )
-        if parent is not None and parent not in indexes:
-            parent = parent.removesuffix(".0")  # pandas writes a column of numbers with blanks so.
         if parent is not None and parent not in indexes:
             raise ThreadrecError(
                 f"{place}: the parent {shown(parent)} is no turn of the thread {shown(thread.id)}; "

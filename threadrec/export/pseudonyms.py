@@ -19,8 +19,8 @@ _KEY_BYTES = 2**20
 _USER_NAMESPACES = (2, 3)
 _EVERYDAY = 0.35
 """Words less rare than this, such as `will` and `help`, are seldom meant as names."""
-# Chinese and Japanese put no space around a name.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+# Chinese and Japanese put no space around a name. Compiling this would slow every export's start.
+_WORD = r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+"
 # List archives write "at" for the sign.
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@| at (?=[\w.-]+(?:>| wrote:)))[\w-]+(?:\.[\w-]+)+")
 _HANDLE = re.compile(r"(?<!\w)(@|u/)(?!User[0-9a-f]{12})(\w(?:[\w.-]*\w)?)")
@@ -125,7 +125,7 @@ class _Names:
 
     def _found(self, text: str, parts: dict[str, str]) -> Iterator[tuple[int, int, str]]:
         """The start and end of each mention, and whose it is. The longest name wins."""
-        matches = list(_WORD.finditer(text))
+        matches = list(re.finditer(_WORD, text))
         words = tuple(match[0].casefold() for match in matches)
         end = 0
         for at, match in enumerate(matches):
@@ -162,7 +162,7 @@ def _people_of(thread: Thread) -> Iterator[str]:
 
 
 def _words(name: str) -> _Words:
-    return tuple(word.casefold() for word in _WORD.findall(unicodedata.normalize("NFC", name)))
+    return tuple(word.casefold() for word in re.findall(_WORD, unicodedata.normalize("NFC", name)))
 
 
 def _parts(name: str) -> list[str]:
