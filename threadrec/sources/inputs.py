@@ -136,12 +136,12 @@ def read_items(source: Source, options: ReadOptions) -> Iterator[tuple[Item, int
 def page_items(
     source: Source, stream: io.BufferedReader, options: ReadOptions
 ) -> Iterator[PageBytes | Notice]:
-    """The page, after a notice if nothing in it or its name says that it is one."""
+    """The page, after a notice if it seems to be something else."""
     data = read_page_bytes(stream, source.name)
-    if not source.name.lower().endswith(".wiki") and _is_other_text(data):
+    if not source.name.lower().endswith(".wiki") and (options.columns or _is_other_text(data)):
         yield Notice(
-            f"{source.name}: in no format that is known, so read as wikitext, though it has no link, "
-            "heading or signature; a table's name must end in .csv or .tsv"
+            f"{source.name}: in no format that is known, so read as a page of wikitext; "
+            "a table's name must end in .csv or .tsv"
         )
     yield PageBytes(source.name, data, source.path, options.encoding)
 

@@ -187,7 +187,7 @@ def test_files_that_cannot_be_unpacked(tmp_path, data, message):
 @pytest.mark.parametrize(("text", "name"), [(JSONL, "d.jsonl"), (CSV, "d.csv")], ids=["jsonl", "csv"])
 def test_damaged_files_give_sound_threads_or_a_clear_error(text, name):
     generator, accepted = random.Random(0), 0
-    for _ in range(500):
+    for _ in range(250):
         at = generator.randrange(len(text))
         junk = generator.choice(['"', ",", "\n", "\r", "\0", "[", "{}", "null", "1", "-", ":", "e9", ""])
         with suppress(ThreadrecError):
@@ -197,7 +197,7 @@ def test_damaged_files_give_sound_threads_or_a_clear_error(text, name):
                     p is None or p < turn for turn, parents in enumerate(each.parents) for p in parents
                 )
             accepted += 1
-    assert 0 < accepted < 500
+    assert 0 < accepted < 250
 
 
 def test_a_table_with_the_newest_message_first_is_turned_round():

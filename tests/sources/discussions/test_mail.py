@@ -96,6 +96,18 @@ def test_a_missing_parent_costs_a_label_and_keeps_its_replies_together(archive):
     assert "unknown parent 'a'" in notice and "1 more" in notice
 
 
+def test_an_address_in_an_old_header_joins_no_threads(archive):
+    def reply(id_, parent):
+        return mail(id_, None, parent=parent).replace("To: <", 'To: Message from Ada <ada@x> of "1 Jun" <')
+
+    threads, notices = archive(mail("a"), mail("b", "Fares"), reply("c", "a"), reply("d", "b"))
+    assert (ids(threads), notices) == ([["a", "c"], ["b", "d"]], [])
+
+
+def test_another_mail_with_the_same_id_is_reported(archive):
+    assert "has the same id" in archive(mail("a"), mail("a", day="2 Jun"))[1][0]
+
+
 def test_a_wrong_clock_puts_no_reply_before_its_parent(archive):
     threads, _ = archive(mail("b", day="1 Jan", parent="a"), mail("a", parent="a"), mail("c", day="2 Jun"))
     assert (ids(threads), threads[0].parents) == ([["a", "b", "c"]], ((), (0,), ()))

@@ -83,6 +83,12 @@ def test_texts_of_several_lines_are_not(read):
     assert texts(read('user\ttext\nA\t"one\ntwo"\n', "d.tsv")[0]) == [["one\ntwo"]]
 
 
+@pytest.mark.parametrize(("other", "cause"), [("Ferry.", "spelled almost alike"), ("1.23E+17", "rounded")])
+def test_a_thread_name_that_may_have_been_changed_is_reported(read, other, cause):
+    (notice,) = read(f"thread,text\nferry,a\n{other},b\n")[1]
+    assert "d.csv:3: " in notice and cause in notice
+
+
 def test_the_pages_of_a_long_thread_stay_together(read):
     assert texts(read("page,thread,text\n1,t,a\n2,t,b\n")[0]) == [["a", "b"]]
 

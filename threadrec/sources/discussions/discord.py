@@ -10,8 +10,8 @@ from threadrec.sources.discussions.times import parse_time
 from threadrec.sources.formats import Item, JsonFormat, ReadOptions
 from threadrec.sources.records import Record
 
-# The others are joins, pins and the like. Bots' answers to commands have numbers for names.
-_SPOKEN = (None, "Default", "Reply", "0", "19", "20", "23")
+# Joins, pins and the like. A type without a name is a number: 20 and 23 are bots' answers to commands.
+_EVENT = re.compile(r"Recipient|Call|Channel|GuildMember|Thread|Poll|(?!(0|19|20|23)$)\d")
 
 
 def read_discord(lines: Iterator[tuple[str, Record]], name: str, options: ReadOptions) -> Iterator[Item]:
@@ -27,7 +27,7 @@ def _messages(export: Record, start: str) -> Iterator[Message]:
     thread, title = records.required(channel, "id", f"{start}: channel"), records.text(channel, "name", start)
     for number, entry in enumerate(records.objects(export, "messages", start), 1):
         place = f"{start}: message {number}"
-        if records.name(entry, "type", place) not in _SPOKEN:
+        if _EVENT.match(records.name(entry, "type", place) or ""):
             continue
         text, pings = _text(entry, place)
         turn = Turn(

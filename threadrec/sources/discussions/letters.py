@@ -54,15 +54,16 @@ def parse_letter(data: bytes, place: str, encoding: str | None, warnings: Warnin
     own = headers.get("message-id", "")
     fingerprint = hashlib.sha256(repr((sender, date, subject, text)).encode()).hexdigest()[:12]
     id_ = next(iter(_ids(own)), fingerprint)
-    answered, earlier = (
-        tuple(other for other in _ids(headers.get(key, "")) if other != id_)
-        for key in ("in-reply-to", "references")
-    )
+    earlier = [other for other in _ids(headers.get("references", "")) if other != id_]
+    in_reply_to = headers.get("in-reply-to", "")
+    answered = [other for other in _ids(in_reply_to) if other != id_]
+    if " " in _ID.sub("", in_reply_to).strip():  # Older mailers add words, and an address among them.
+        answered = [] if earlier else answered[-1:]
     return Letter(
         turn=Turn(id=id_, text=text, author=_author(sender), timestamp=time),
         place=place,
         subject=_words(subject),
-        parents=answered or earlier[-1:],
+        parents=tuple(answered or earlier[-1:]),
         references=(*earlier, *answered),
     )
 

@@ -92,7 +92,8 @@ class ThreadBuilder:
             raise ThreadrecError(f"{self.name}: the thread {shown(id_)} {TOO_MANY}; split it")
         by_id: dict[str, Message] = {}
         for message in messages:
-            by_id.setdefault(message.turn.id, message)
+            if by_id.setdefault(message.turn.id, message).turn.timestamp != message.turn.timestamp:
+                self.warnings.add(message.place, "left out, since a message of another time has the same id")
         ordered = list(by_id.values()) if indented else _in_order(by_id)
         ids = [message.turn.id for message in ordered]
         places = [f"{m.place}: turn {shown(m.turn.id)} of thread {shown(id_)}" for m in ordered]

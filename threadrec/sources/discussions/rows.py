@@ -20,7 +20,7 @@ _EXPORT_FIELDS = (
 )
 _GUARDED_FORMULA = re.compile(r"^'(?=[\t\r\n]|[\s\ufeff\u200b-\u200f]*[=+\-@＝＋－＠])")
 _WHOLE_NUMBER = re.compile(r"([0-9]{1,7})([.,]0+)?")
-_PHPBB_GUEST = "1"
+_PHPBB_GUEST = re.compile(r"1(\.0)?")
 _DEEPEST = 1_000
 
 
@@ -106,7 +106,7 @@ class Layout:
             for field, index in self.columns.items()
         }
         cells["text"], quoted = self._text(cells["text"].strip())
-        if "guest" in cells and cells["author"].strip() == _PHPBB_GUEST:
+        if "guest" in cells and _PHPBB_GUEST.fullmatch(cells["author"].strip()):
             cells["author"] = cells["guest"]
         return TableRow(
             place=place,

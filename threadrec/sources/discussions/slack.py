@@ -20,7 +20,8 @@ from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 _DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json"
 _USERS = ("users.json", "org_users.json")
 _EVENT = re.compile("channel_|group_|(un)?pinned_|message_(changed|deleted)|bot_(add|remove)|reminder_")
-_LINK = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
+_TIME = re.compile(r"\d{9,10}\.\d{6}")
+_LINK = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 _REPLIES_BACK = 100
 
 
@@ -53,7 +54,9 @@ def _days(folder: Path) -> list[Path]:
     return days if first and FORMAT.knows(first[1]) else []
 
 
-FORMAT = JsonFormat(knows=lambda record: record.get("type") == "message" and "ts" in record, read=read_day)
+FORMAT = JsonFormat(
+    knows=lambda record: "type" in record and bool(_TIME.fullmatch(str(record.get("ts")))), read=read_day
+)
 FOLDER = FolderFormat(files=_days, read=read_export)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -26,6 +27,8 @@ from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 _NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan", "\\n"})
 _ROOT_IDS = ("0", "-1")  # as databases write "no parent"
 _NO_LABEL = "?"
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_SPELLINGS_KEPT = 100_000
 _TEXT = "text|post_text|raw|cooked|body|content|message|comment"
 
 
@@ -71,6 +74,7 @@ class _Table:
         self.present: set[str] = set()
         self.filled: set[str] = set()
         self.pages: set[str] = set()
+        self.spellings: dict[str, str] = {}
 
     def read(self, rows: Iterable[Row], *, spreadsheet: bool) -> Iterator[Item]:
         """The threads in the order of their first rows. A thread's rows need not stand together."""
@@ -94,6 +98,7 @@ class _Table:
             self.filled.update(field for field, cell in row.cells.items() if cell.strip())
             self.builder.genre = self.builder.genre or layout.genre
             self.times.note(row.stamp, place)
+            self._note_spelling(thread, place)
             if len(self.pages) < 2:
                 self.pages.add(row.page)
             if "thread" not in self.filled:
@@ -106,6 +111,19 @@ class _Table:
             yield replace(row, thread=thread)
         if self.present:
             self._check(header, unthreaded)
+
+    def _note_spelling(self, thread: str, place: str) -> None:
+        """Warn where a slip of the hand splits a thread, or a spreadsheet joins several."""
+        if _ROUNDED.fullmatch(thread):
+            self.builder.warnings.add(
+                place, "a spreadsheet has rounded the thread's id, so threads may be joined"
+            )
+        elif len(self.spellings) < _SPELLINGS_KEPT and "confidence" not in self.present:
+            key = unicodedata.normalize("NFKC", thread).casefold().rstrip(".")
+            if self.spellings.setdefault(key, thread) != thread:
+                self.builder.warnings.add(
+                    place, "its thread is kept apart from one that is spelled almost alike"
+                )
 
     def _check(self, header: tuple[str, ...], unthreaded: list[TableRow]) -> None:
         for field in self.chosen.keys() - self.present:
@@ -178,7 +196,8 @@ class _Table:
             if part in ids:
                 parents.append(part)
             elif part.lower() not in roots:
-                parents.append(re.sub(r"[.,]0+$", "", part))  # pandas writes 7.0 in a column with gaps
+                # pandas writes 7.0 in a column with gaps, and Reddit puts t1_ before a comment's id.
+                parents.append(re.sub(r"^t1_|[.,]0+$", "", part))
             elif not row.blank_is_unlabelled:
                 parents.append(None)
         return tuple(parents)
