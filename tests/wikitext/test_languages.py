@@ -1,4 +1,5 @@
 import json
+import random
 import tomllib
 from datetime import datetime
 from importlib.resources import files
@@ -39,6 +40,24 @@ def test_each_language_is_detected_and_read(case, form):
         (case["author"], time, None),
         (case["author"], time, 0),
     ]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
+def test_marks_odd_spaces_and_entities_may_stand_anywhere_in_a_signature(case):
+    choose = random.Random(0)
+
+    def disguised(character):
+        if character in "[]|":
+            return character
+        spaces = ["\xa0", "&nbsp;", "\u202f", "&thinsp;"] * (character == " ")
+        same = choose.choice([character] * 6 + [f"&#{ord(character)};", *spaces])
+        return same + choose.choice([""] * 12 + ["\u200e", "\u200f", "&lrm;"])
+
+    for _ in range(20):
+        text = page("".join(map(disguised, case["signature"])))
+        [[turn]] = [thread.turns for thread in read_threads(text)]
+        expected = (case["author"], datetime.fromisoformat(case["timestamp"]), "Words.")
+        assert (turn.author, turn.timestamp, turn.text) == expected, text
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["lang"])
@@ -86,6 +105,32 @@ def test_unknown_signatures_are_refused_with_an_example():
 def test_dates_in_letters_are_refused_too(signature):
     with pytest.raises(ThreadrecError, match="cannot read signatures"):
         check(page(signature, signature), "en")
+
+
+@pytest.mark.parametrize(
+    "signature",
+    [
+        "[[Kasutaja:Ada|Ada]] ([[Kasutaja arutelu:Ada|arutelu]]) 09:00, 4 June 2019 (UTC)",
+        "[[User:Ada|Ada]] 09:00, 4 June 2019 (IST)",
+        ESTONIAN.replace(" ", "&nbsp;").replace("(", "(\u200f"),
+        "[[Uzanto:Ada|Ada]] 9:00, 4 junio 2019 (UTC+2)",
+    ],
+)
+def test_an_unknown_namespace_zone_or_date_is_refused(signature):
+    with pytest.raises(ThreadrecError, match="cannot read signatures"):
+        check(page(signature, signature), "en")
+
+
+def test_a_link_to_a_policy_before_a_bare_time_is_no_unknown_namespace():
+    assert check(page("[[Wikipedia:Civility|Civility]] 09:00, 4 June 2019 (UTC)"), "en") is None
+
+
+def test_a_signature_between_quoting_templates_is_none():
+    sign = "[[Utilisateur:{0}|{0}]] 4 juin 2021 à 09:00 (CEST)".format
+    text = (
+        f"Il a dit :\n{{{{Début citation}}}}\nNon. {sign('Bo')}\n{{{{Fin citation}}}}\nVoilà. {sign('Ada')}"
+    )
+    assert [turn.author for thread in read_threads(text) for turn in thread.turns] == ["Ada"]
 
 
 def test_the_wrong_language_gets_advice():

@@ -179,3 +179,31 @@ def test_a_comment_left_open_hides_all_up_to_the_next_ones_end():
 def test_a_turn_knows_the_rule_above_it():
     found = turns("When? ~Ada", "", "----", "", "Where? ~Bo", ":Here. ~Tam", "---- And why? ~Elm")
     assert [turn.below_rule for turn in found] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        (["{{unblock|reason=I meant 2=3. ~Ada}}"], [("Ada", "I meant 2=3.")]),
+        (["{{Unblock | 1=Not me, {{tq|1=a bot}}. ~Ada}}"], [("Ada", "Not me, a bot.")]),
+        (["{{unblock|reason=Not me.}} ~Ada"], [("Ada", "Not me.")]),
+        (
+            ["{{unblock reviewed|1=Not me.", "", "Truly. ~Ada", "|decline=It was. ~Bo}}"],
+            [("Ada", "Not me.\nTruly."), ("Bo", "It was.")],
+        ),
+    ],
+)
+def test_the_words_of_a_request_are_its_signers(lines, said):
+    assert [(turn.author, turn.text) for turn in turns(*lines)] == said
+
+
+@pytest.mark.parametrize(
+    ("lines", "authors"),
+    [
+        (["Who? ~Ada", "*[[User:Bo|Bo]] ([[User talk:Bo|talk]])", "*~Tam"], ["Ada", "Bo", "Tam"]),
+        (["Who? ~Ada", "#Me. ~Bo", "#[[User:Tam]]", "#Me too. ~Elm"], ["Ada", "Bo", "Tam", "Elm"]),
+        (["I suspect:", "*[[User:Bo|Bo]]", "*[[User:Tam|Tam]] ~Ada"], ["Ada"]),
+    ],
+)
+def test_a_bare_name_signs_only_among_signed_items(lines, authors):
+    assert [turn.author for turn in turns(*lines)] == authors

@@ -39,6 +39,22 @@ def utc(*fields):
         ("ar", "09:39، 25 ديسمبر 2020 (ت ع م)", utc(2020, 12, 25, 9, 39)),
         ("zh", "2020年12月5日 (六) 09:39 (UTC)", utc(2020, 12, 5, 9, 39)),
         ("fr", "11 août 2020 à 09:39 (CEST)", utc(2020, 8, 11, 7, 39)),
+        ("en", "01:54:53, 2005-09-08 (UTC)", utc(2005, 9, 8, 1, 54)),
+        ("en", "June 30, 2005 06:32 (UTC)", utc(2005, 6, 30, 6, 32)),
+        ("en", "2005 June 29 09:30 (UTC)", utc(2005, 6, 29, 9, 30)),
+        ("en", "4 June 2019, 9:05 pm (UTC)", utc(2019, 6, 4, 21, 5)),
+        ("en", "12:05 AM, 4 June 2019 (UTC)", utc(2019, 6, 4, 0, 5)),
+        ("en", "09:05, 4 June 2019 CEST", utc(2019, 6, 4, 7, 5)),
+        ("en", "09:05, 4 June 2019 UTC+2", utc(2019, 6, 4, 7, 5)),
+        ("en", "09:05, 4 June 2019 (GMT +5:30)", utc(2019, 6, 4, 3, 35)),
+        ("en", "09:05, 4 June 2019 (CST)", utc(2019, 6, 4, 15, 5)),
+        ("zh", "2019年6月4日 (二) 09:05 (CST)", utc(2019, 6, 4, 1, 5)),
+        ("hi", "09:05, 4 जून 2019 (IST)", utc(2019, 6, 4, 3, 35)),
+        ("he", "09:05, 4 ביוני 2019 (IST)", utc(2019, 6, 4, 7, 5)),
+        ("de", "09:05, 4. M&auml;r. 2019 (CET)", utc(2019, 3, 4, 8, 5)),
+        ("en", "09:05, 4 June 2019 IST", None),
+        ("bn", "09:05, 4 জুন 2019 (BST)", None),
+        ("es", "09:05 4 jun 2019 (CST)", None),
         ("en", "09:09, 31 June 2019 (UTC)", None),
         ("en", "00:00, 0 January 0000 (UTC)", None),
         ("en", "25:61, 1 June 2019 (UTC)", None),
@@ -56,6 +72,12 @@ def test_a_time_without_a_zone_is_in_the_wikis_own():
     assert load_language("de").stamps("12:00, 3. Jul. 2020 (kein Scherz)") == [
         (0, 19, utc(2020, 7, 3, 10, 0), False)
     ]
+
+
+@pytest.mark.parametrize(("zone", "time"), [("CET", utc(2020, 7, 3, 10, 0)), ("UTC", None)])
+def test_a_time_without_a_zone_is_unknown_on_a_page_that_is_signed_in_another(zone, time):
+    stamps = load_language("de").stamps(f"09:00, 1. Jan. 2020 ({zone})\n12:00, 3. Jul. 2020")
+    assert stamps[1].time == time
 
 
 def test_a_time_may_touch_an_address():
@@ -105,4 +127,5 @@ def test_a_used_language_can_go_to_a_worker():
     stamps = language.stamps("12:00, 3. Jul. 2020 (CEST)")
     copy = pickle.loads(pickle.dumps(language))
     assert {copy: 1}[language] == 1
+    assert pickle.loads(pickle.dumps(language)) is copy
     assert copy.stamps("12:00, 3. Jul. 2020 (CEST)") == stamps

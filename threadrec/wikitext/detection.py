@@ -15,6 +15,7 @@ _ZONE = re.compile(
     r"\((?:[A-Z]{2,5}|ChST|(?:UTC|GMT)?[+−-]\d\d?(?::?\d\d)?"
     r"|[^\x00-\u036f]{1,12}(?: [^\x00-\u036f]{1,12}){0,2})\)\Z"
 )
+_ENCODED_BRACKET = re.compile(r"&(?:#0*4[01]|#x0*2[89]|[lr]par);")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _CLOCK = re.compile(r"(?<![\d.:])\d\d? ?[:.h時时시] ?\d\d(?!\d)")
 # Some dates are written in letters. The links to a user's page and talk page then give a signature away.
@@ -107,6 +108,8 @@ def _unreadable(
 
 def _signatures(text: str) -> tuple[int, list[str]]:
     """What ends as a signature does in any language: the number in today's English, and the rest's text."""
+    if _ENCODED_BRACKET.search(text):
+        text = SeenText(text).text
     brackets = list(_brackets().finditer(text))
     unusual = [found for found in brackets if not found.lastindex]
     others = []

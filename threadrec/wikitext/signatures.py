@@ -37,8 +37,6 @@ _AFTER_NAME = re.compile(r"[\s.,()•|·]*+(?:\d[\w\s,:./()-]{0,30})?$")
 _HISTORY_LINKS = re.compile(r"\([^()]*+$| talk contribs.*|\(talk.*")  # what a copied line has beside the name
 _SMALL_PRINT = re.compile(r"<(?:small|span)\b", re.I)
 
-_shown = lru_cache(maxsize=4096)(visible)  # for parts of signatures, which recur
-
 
 class Signature(NamedTuple):
     author: str | None
@@ -117,38 +115,60 @@ def _with_reach(stamps: Sequence[Stamp], start: int) -> Iterator[tuple[Stamp, in
 
 
 def _linked(text: str, language: Language, reach: int, end: int, stamp: Stamp) -> Signature | None:
-    links = user_links(text, language, reach, stamp.start)
-    while links and not links[-1][2]:
-        links.pop()
-    if not links:
+    opening = text.find("[[", reach, stamp.start)
+    signer = opening >= 0 and _signer(text[opening : stamp.start], language)
+    if not signer:
         return None
-    first, target_end, author = links.pop()
-    _, link_closed, gap = text[target_end : stamp.start].partition("]]")
+    author, first, nearest, gap, closer = signer
     in_sentence = _PUNCTUATION.match(text, stamp.end, end) and _LAST_WORD.search(gap[-20:])
     if in_sentence and not _is_notice(visible(gap), language):
         return None
-    if _is_prose(gap) and not _is_notice(gap, language):
-        return None  # the link only mentions someone
-    if len(gap) > _MAX_ZONELESS_GAP or not stamp.zoned:
-        shown = _shown(gap)
-        if len(shown) > (_MAX_SHOWN_GAP if stamp.zoned else _MAX_ZONELESS_GAP):
+    if not stamp.zoned:
+        is_last = _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)
+        if not is_last or len(visible(gap)) > _MAX_ZONELESS_GAP:
             return None
-        if not (stamp.zoned or _ends_line(text, stamp.end, end) or _BROKEN_ZONE.match(text, stamp.end, end)):
-            return None
-    if text[first - 1 : first] == "@":
+    if text.endswith("@", 0, opening + nearest):
         return None
-    for at, _, name in reversed(links):
-        if name == author:
-            if len(_shown(text[at:first])) > _MAX_SHOWN_GAP / 2:
-                break
-            first = at
-    begins = _notice_start(text, language, reach, first)
-    closer = "}}" if "{" in gap and gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
-    stop = stamp.end + len(closer) if text.startswith(closer, stamp.end) else stamp.end
+    begins = _notice_start(text, language, reach, opening + first)
+    stop = stamp.end + len(closer) if closer and text.startswith(closer, stamp.end) else stamp.end
     return Signature(author, stamp.time, _lead_in(text, reach, begins), stop)
 
 
-@lru_cache(maxsize=1024)
+class _Signer(NamedTuple):
+    """The user whose link is nearest to a time. Offsets count from the start of the markup."""
+
+    author: str
+    first: int
+    """Of the signature's first link."""
+    nearest: int
+    gap: str
+    """What stands between the nearest link and the time."""
+    closer: str
+    """What must follow the time, if it stands inside a link or a template."""
+
+
+@lru_cache(maxsize=1024)  # people sign alike each time
+def _signer(markup: str, language: Language) -> _Signer | None:
+    """Who signs, given the markup up to a time. None if its links only mention people."""
+    links = [link for link in user_links(markup, language, 0, len(markup)) if link[2]]
+    if not links:
+        return None
+    nearest, target_end, author = links.pop()
+    _, link_closed, gap = markup[target_end:].partition("]]")
+    if len(gap) > _MAX_SHOWN_GAP and len(visible(gap)) > _MAX_SHOWN_GAP:
+        return None
+    if _is_prose(gap) and not _is_notice(gap, language):
+        return None
+    first = nearest
+    for at, _, name in reversed(links):
+        if name == author:
+            if first - at > _MAX_SHOWN_GAP / 2 and len(visible(markup[at:first])) > _MAX_SHOWN_GAP / 2:
+                break
+            first = at
+    closer = "}}" if gap.count("{{") > gap.count("}}") else "" if link_closed else "]]"
+    return _Signer(author, first, nearest, gap, closer)
+
+
 def _is_prose(gap: str) -> bool:
     is_long = len(gap) > _MAX_ZONELESS_GAP and len(gap.split()) > _MAX_PLAIN_GAP_WORDS
     return bool(is_long or _SENTENCE_ENDS.search(gap[-40:])) and gap == visible(gap)

@@ -35,6 +35,8 @@ _ABBREVIATIONS = {
     "WAT": 1, "SAST": 2, "EST": -5, "EDT": -4, "MDT": -6, "PDT": -7,
 }  # fmt: skip
 _SHARED_ABBREVIATIONS = ("AST", "BST", "CDT", "CST", "IST", "MST", "PST")
+# How nearly all English signatures end. It is matched along with the clock, which spares work.
+_USUAL_DATE = r"(?<=(\d\d):..), (\d\d?) (\w+) (\d{4}) \(UTC\)"
 _HALF_A_YEAR = timedelta(days=182)
 
 
@@ -91,13 +93,14 @@ class StampReader:
         fields = _FIELDS | {"F": month, "M": month, "xg": month, "D": weekday, "l": weekday}
         self._layouts = [_layout(form, fields, ending) for form in style.formats]
         separators = _either({layout.separator for layout in self._layouts})
-        self._clock = re.compile(rf"({separators})(\d\d)(?!\d)")
+        self._clock = re.compile(rf"({separators})(\d\d)(?!\d)(?:{_USUAL_DATE})?")
 
     def stamps(self, page: str) -> list[Stamp]:
         seen = SeenText(page)
         text, found, floor = seen.text, [], 0
         for clock in self._clock.finditer(text):
-            if clock.start() > floor and (reading := self._around(text, clock, floor)):
+            usual = clock[3] and clock.start(3) >= floor and self._usual(clock)
+            if reading := usual or (clock.start() > floor and self._around(text, clock, floor)):
                 found.append(reading)
                 floor = reading[0].end
         stamps = [stamp for stamp, _ in found]
@@ -105,7 +108,7 @@ class StampReader:
             stamps = [stamp if stamp.zoned else stamp._replace(time=None) for stamp in stamps]
         if len(text) == len(page):
             return stamps
-        return [Stamp(seen.in_page(start), seen.in_page(end), *rest) for start, end, *rest in stamps]
+        return [Stamp(seen.in_page(a), seen.in_page(b), time, zoned) for a, b, time, zoned in stamps]
 
     def _is_signed_elsewhere(self, found: list[tuple[Stamp, datetime | None]]) -> bool:
         """Whether the page names only other zones than the wiki's. A time without one may then be in any."""
@@ -113,6 +116,14 @@ class StampReader:
         return bool(zoned) and not any(
             local - time == self._zone.utcoffset(local.replace(tzinfo=None)) for time, local in zoned
         )
+
+    def _usual(self, clock: re.Match[str]) -> tuple[Stamp, datetime] | None:
+        _, minute, hour, day, month, year = clock.groups()
+        try:
+            time = datetime(int(year), self._months[month], int(day), int(hour), int(minute), 0, 0, UTC)
+        except (KeyError, ValueError):
+            return None
+        return Stamp(clock.start(3), clock.end(), time, True), time
 
     def _around(self, text: str, clock: re.Match[str], floor: int) -> tuple[Stamp, datetime | None] | None:
         """The stamp that a clock is part of, and its time as written."""
@@ -125,7 +136,7 @@ class StampReader:
             hour -= 1
         best = None
         for separator, before, after in self._layouts:
-            if separator != clock[1] or not (tail := after.match(text, clock.end())):
+            if separator != clock[1] or not (tail := after.match(text, clock.end(2))):
                 continue
             start, parts = hour, tail.groupdict()
             if before:
@@ -133,6 +144,7 @@ class StampReader:
                     continue
                 start, parts = head.start(), parts | head.groupdict()
             zone = parts["zone"] or parts["bare"]
+            local: datetime | None
             try:
                 local = self._as_written(parts, int(text[hour:hour_end]), int(clock[2]))
                 time = local if zone == "UTC" else self._in_utc(local, zone)

@@ -16,7 +16,8 @@ UserLink = tuple[int, int, str]
 
 # A target with a colon or an entity. A substituted template may leave {{{1|Name}}} in it.
 _TARGET = re.compile(
-    r"\[\[([^\[\]|\n:&]*+[:&][^\[\]|\n{]*+(?:\{\{\{[^{}\[\]\n]*+\}\}\})?[^\[\]|\n]*+)(?=[|\]])"
+    r"\[\[([^\[\]|\n:&]{0,99}+[:&][^\[\]|\n{]{0,999}+(?:\{\{\{[^{}\[\]\n]{0,300}+\}\}\})?[^\[\]|\n]{0,300}+)"
+    r"(?=[|\]])"
 )
 _DEFAULT = re.compile(r"\{\{\{[^{}|]*+\|([^{}]*+)\}\}\}")
 _INTERWIKI = re.compile(r"[a-z]{1,6}|[a-z]{2,3}-[a-z]{2,9}")
@@ -53,8 +54,6 @@ def _remembered_users(language: Language) -> Callable[[str], str | None]:
 
 def _user_at(language: Language, target: str) -> str | None:
     """The user whose page this is: empty for a subpage or one comment, and None for any other page."""
-    if len(target) > 8 * _MAX_NAME:
-        return None
     rest = unescape(unquote(_DEFAULT.sub(r"\1", target) if "{" in target else target))
     for position in range(4):  # a leading colon, two other wikis, the namespace
         prefix, _, rest = rest.partition(":")
