@@ -21,7 +21,7 @@ def without_strays(
         for position, turn in enumerate(turns)
         if _is_typed_as_list(lines, turn)
         for index in range(turn.first, turn.last + 1)
-        if lines[index].stray and lines[index].number not in spared
+        if lines[index].stray and lines[index].number not in spared and not _opens_template(lines[index])
     }
     refused = {index for index in strays if ("stray-space", lines[index].number) in options.refused_fixes}
     wanted = {index: turn for index, turn in strays.items() if index not in refused}
@@ -56,6 +56,11 @@ def _is_typed_as_list(lines: Sequence[Line], turn: Bounds) -> bool:
     """
     own = lines[turn.first : turn.last + 1]
     return any(line.stray for line in own) and all(line.stray or line.prefix for line in own if is_text(line))
+
+
+def _opens_template(line: Line) -> bool:
+    """Whether a template runs on below the line. After markers it may read as a box around other turns."""
+    return line.words.count("{{") > line.words.count("}}")
 
 
 def _mend(line: Line) -> Line:
