@@ -221,7 +221,7 @@ def test_texts_that_look_like_syntax_are_kept(content, texts):
 
 
 def test_what_the_models_use_survives_being_written_and_read():
-    turn = Turn(id="1", text="Keep", vote=True, bold_opening=True, extra=(("score", 3),))
+    turn = Turn(id="1", text="Keep", vote=True, bold_opening=True, below_rule=True, extra=(("score", 3),))
     thread = Thread(id="t", turns=(turn,), subsection=True, genre="chat")
     labelled = LabelledThread(thread=thread, group="G", parents=((),), sampling="doubtful")
     assert read(discussion_line(labelled)) == [labelled]

@@ -89,6 +89,15 @@ def test_a_thread_name_that_may_have_been_changed_is_reported(read, other, cause
     assert "d.csv:3: " in notice and cause in notice
 
 
+def test_sections_of_one_name_on_different_pages_stay_apart(read):
+    threads, (notice,) = read("page,thread,text\nFerry,Sources,a\nTram,Sources,b\n")
+    assert [(each.thread.id, each.group) for each in threads] == [
+        ("Ferry#Sources", "Ferry"),
+        ("Tram#Sources", "Tram"),
+    ]
+    assert "on another page" in notice
+
+
 def test_the_pages_of_a_long_thread_stay_together(read):
     assert texts(read("page,thread,text\n1,t,a\n2,t,b\n")[0]) == [["a", "b"]]
 

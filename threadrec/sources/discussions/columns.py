@@ -35,7 +35,7 @@ def heading_key(heading: str) -> str:
 def chosen_headings(columns: Iterable[tuple[str, str]]) -> dict[str, str]:
     """The heading that the user named for each field."""
     chosen = {"parent" if field == "parents" else field: heading for field, heading in columns}
-    for field in chosen.keys() - _HEADINGS.keys():
+    if field := next((field for field in chosen if field not in _HEADINGS), None):
         raise ThreadrecError(f"no field is called {shown(field)}; the fields are {', '.join(_HEADINGS)}")
     return chosen
 

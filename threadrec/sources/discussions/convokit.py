@@ -23,7 +23,8 @@ def read_utterances(
     ranked = (_message(record, f"{name}:{line}", conversations or {}) for line, record in lines)
     groups = grouped(ranked, lambda each: each[1].thread, name)
     in_order = ([message for _, message in sorted(group, key=lambda each: each[0])] for group in groups)
-    return ThreadBuilder(name, options, None).threads(in_order)
+    builder = ThreadBuilder(name, options, None)
+    return builder.threads(in_order, builder.thread)
 
 
 def read_corpus(files: list[Path], name: str, options: ReadOptions) -> Iterator[Item]:

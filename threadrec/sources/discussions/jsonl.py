@@ -18,7 +18,7 @@ from threadrec.wikitext.bounds import OpenTurns
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 
 _Choice = TypeVar("_Choice", bound=str)
-_FLAGS = ("outdent", "closed", "vote", "bold_opening")
+_FLAGS = ("outdent", "closed", "vote", "bold_opening", "below_rule")
 
 
 class _TooManyTurns(ThreadrecError):
@@ -97,6 +97,7 @@ def thread_from_record(
                 closed=records.field(entry, "closed", bool, where, False),
                 vote=records.field(entry, "vote", bool, where, False),
                 bold_opening=records.field(entry, "bold_opening", bool, where, False),
+                below_rule=records.field(entry, "below_rule", bool, where, False),
                 extra=tuple(records.inner(entry, "extra", where).items()),
             )
         )

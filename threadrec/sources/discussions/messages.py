@@ -1,8 +1,9 @@
 """What every reader of flat discussions shares: from messages to threads in order, with their labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from threadrec.discussion import Genre, LabelledThread, Thread, Turn, time_order
 from threadrec.errors import ThreadrecError
@@ -15,6 +16,7 @@ from threadrec.text import base_language, shown
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 
 TOO_MANY = f"has more than the limit of {MAX_TURNS_IN_THREAD:,} turns"
+_Group = TypeVar("_Group")
 _NOBODY = frozenset({"[deleted]", "[removed]", "[unknown]", "deleted user"})
 
 
@@ -74,22 +76,25 @@ class ThreadBuilder:
 
     def read(self, messages: Iterable[Message]) -> Iterator[Item]:
         """The threads of messages that come in any order, and then the warnings."""
-        return self.threads(grouped(messages, lambda message: message.thread, self.name))
+        return self.threads(grouped(messages, lambda message: message.thread, self.name), self.thread)
 
-    def threads(self, groups: Iterable[Sequence[Message]]) -> Iterator[Item]:
+    def threads(self, groups: Iterable[_Group], build: Callable[[_Group], Discussion]) -> Iterator[Item]:
         """A thread for each group, and then the warnings. A bad thread costs only itself."""
-        for messages in groups:
+        for group in groups:
             try:
-                yield self.thread(messages)
+                yield build(group)
             except ThreadrecError as error:
                 yield Skipped(str(error))
         yield from self.warnings.notices()
 
+    def check_length(self, thread: str, turns: int) -> None:
+        if turns > MAX_TURNS_IN_THREAD:
+            raise ThreadrecError(f"{self.name}: the thread {shown(thread)} {TOO_MANY}; split it")
+
     def thread(self, messages: Sequence[Message], *, indented: bool = False) -> Discussion:
         """The messages as a thread, each once. Unless they are indented, they are put in order of time."""
         id_ = messages[0].thread
-        if len(messages) > MAX_TURNS_IN_THREAD:
-            raise ThreadrecError(f"{self.name}: the thread {shown(id_)} {TOO_MANY}; split it")
+        self.check_length(id_, len(messages))
         by_id: dict[str, Message] = {}
         for message in messages:
             if by_id.setdefault(message.turn.id, message).turn.timestamp != message.turn.timestamp:

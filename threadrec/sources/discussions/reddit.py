@@ -22,7 +22,8 @@ def read_reddit(lines: Iterator[tuple[str, Record]], name: str, options: ReadOpt
         for line, record in lines
         for post in _posts(record, f"{name}:{line}", builder.warnings)
     )
-    return builder.threads(map(_rooted, grouped(messages, lambda message: message.thread, name)))
+    groups = grouped(messages, lambda message: message.thread, name)
+    return builder.threads(map(_rooted, groups), builder.thread)
 
 
 FORMAT = JsonFormat(

@@ -19,7 +19,6 @@ from threadrec.sources.discussions.rows import Layout, TableRow, listed
 from threadrec.sources.discussions.spool import grouped
 from threadrec.sources.discussions.times import TimeColumn
 from threadrec.sources.formats import Discussion, Format, InputKind, Item, ReadOptions
-from threadrec.sources.pages import Skipped
 from threadrec.sources.records import Record
 from threadrec.text import shown
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
@@ -28,7 +27,7 @@ _NO_PARENT = frozenset({"", "-", "none", "null", "na", "n/a", "nan", "\\n"})
 _ROOT_IDS = ("0", "-1")  # as databases write "no parent"
 _NO_LABEL = "?"
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
-_SPELLINGS_KEPT = 100_000
+_NAMES_KEPT = 100_000
 _TEXT = "text|post_text|raw|cooked|body|content|message|comment"
 
 
@@ -74,17 +73,13 @@ class _Table:
         self.present: set[str] = set()
         self.filled: set[str] = set()
         self.pages: set[str] = set()
-        self.spellings: dict[str, str] = {}
+        self.names: dict[str, tuple[str, str]] = {}
 
     def read(self, rows: Iterable[Row], *, spreadsheet: bool) -> Iterator[Item]:
         """The threads in the order of their first rows. A thread's rows need not stand together."""
         noted = self._noted(rows, spreadsheet)
-        for group in grouped(noted, lambda row: (row.page, row.thread), self.name, salvage=False):
-            try:
-                yield self._thread(group)
-            except ThreadrecError as error:
-                yield Skipped(str(error))
-        yield from self.builder.warnings.notices()
+        groups = grouped(noted, lambda row: (row.page, row.thread), self.name, salvage=False)
+        return self.builder.threads(groups, self._thread)
 
     def _noted(self, rows: Iterable[Row], spreadsheet: bool) -> Iterator[TableRow]:
         layout_of = lru_cache(256)(lambda header: Layout(header, self.chosen, spreadsheet))
@@ -98,7 +93,7 @@ class _Table:
             self.filled.update(field for field, cell in row.cells.items() if cell.strip())
             self.builder.genre = self.builder.genre or layout.genre
             self.times.note(row.stamp, place)
-            self._note_spelling(thread, place)
+            self._note_name(thread, row.page, place)
             if len(self.pages) < 2:
                 self.pages.add(row.page)
             if "thread" not in self.filled:
@@ -112,27 +107,27 @@ class _Table:
         if self.present:
             self._check(header, unthreaded)
 
-    def _note_spelling(self, thread: str, place: str) -> None:
-        """Warn where a slip of the hand splits a thread, or a spreadsheet joins several."""
+    def _note_name(self, thread: str, page: str, place: str) -> None:
+        """Warn where a spreadsheet may have joined threads, or a slip or a page may have split one."""
+        warn = self.builder.warnings.add
         if _ROUNDED.fullmatch(thread):
-            self.builder.warnings.add(
-                place, "a spreadsheet has rounded the thread's id, so threads may be joined"
-            )
-        elif len(self.spellings) < _SPELLINGS_KEPT and "confidence" not in self.present:
+            warn(place, "a spreadsheet has rounded the thread's id, so threads may be joined")
+        elif len(self.names) < _NAMES_KEPT and "confidence" not in self.present:
             key = unicodedata.normalize("NFKC", thread).casefold().rstrip(".")
-            if self.spellings.setdefault(key, thread) != thread:
-                self.builder.warnings.add(
-                    place, "its thread is kept apart from one that is spelled almost alike"
-                )
+            first_spelling, first_page = self.names.setdefault(key, (thread, page))
+            if first_page != page:
+                warn(place, "kept apart from its namesake on another page; to join them, rename that column")
+            elif first_spelling != thread:
+                warn(place, "its thread is kept apart from one that is spelled almost alike")
 
     def _check(self, header: tuple[str, ...], unthreaded: list[TableRow]) -> None:
-        for field in self.chosen.keys() - self.present:
+        if field := next((field for field in self.chosen if field not in self.present), None):
             raise ThreadrecError(
                 f"{self.name}: no column is called {shown(self.chosen[field])}; it has {listed(header)}"
             )
         if "text" not in self.filled:
             raise ThreadrecError(f"{self.name}: the text column is empty in every row")
-        self.times.day_first  # noqa: B018 - an ambiguous date fails the file once, not each thread
+        self.times.settle()  # An ambiguous date fails the file once, not each thread.
         if "thread" not in self.filled and (advice := self._thread_advice(unthreaded)):
             self.builder.warnings.add(self.name, f"read as one thread, but {advice}")
         if "confidence" in self.filled and "gold_parent" not in self.filled:
@@ -153,8 +148,7 @@ class _Table:
     def _thread(self, rows: list[TableRow]) -> Discussion:
         first = rows[0]
         id_ = f"{first.page}#{first.thread}" if first.page and len(self.pages) > 1 else first.thread
-        if len(rows) > MAX_TURNS_IN_THREAD:
-            raise ThreadrecError(f"{self.name}: the thread {shown(id_)} {TOO_MANY}; split it")
+        self.builder.check_length(id_, len(rows))
         by_id = _by_id(rows, id_)
         turns = [row.turn(turn, self.times.parse(row.stamp, row.place)) for turn, row in by_id.items()]
         indented = all(turn.first_line for turn in turns)

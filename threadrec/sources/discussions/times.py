@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 
 from threadrec.errors import ThreadrecError
 from threadrec.text import shown
@@ -20,10 +19,11 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 class TimeColumn:
-    """The times of one column. Note them all first: one date such as 25/06/2019 settles the others."""
+    """The times of one column. Note all, then `settle`: one date such as 25/06/2019 explains the rest."""
 
     def __init__(self) -> None:
         self._dates: dict[str, tuple[re.Match[str], str]] = {}
+        self._day_first = True
 
     def note(self, value: str | None, place: str) -> None:
         if date := _DAY_AND_MONTH.search(_cleaned(value)):
@@ -33,24 +33,23 @@ class TimeColumn:
         """The time in UTC. One without a zone is taken to be in UTC."""
         value = _cleaned(value)
         try:
-            return None if value.lower() in _MISSING else _parse(value, self.day_first)
+            return None if value.lower() in _MISSING else _parse(value, self._day_first)
         except (ValueError, ArithmeticError):
             raise ThreadrecError(f"{place}: cannot read the time {shown(value)}; {_ADVICE}") from None
 
-    @cached_property
-    def day_first(self) -> bool:
-        """Whether 04/06/2019 is in June."""
+    def settle(self) -> None:
+        """Decide whether 04/06/2019 is in June, or refuse to."""
         dates = list(self._dates.values())
         if dates and _year_may_lead([date for date, _ in dates]):
             date, place = dates[0]
             raise ThreadrecError(f"{place}: {date[0]} could start with the year or end with it; {_ADVICE}")
         for date, _ in dates:
             if max(int(date[1]), int(date[3])) > 12:
-                return int(date[1]) > 12
+                self._day_first = int(date[1]) > 12
+                return
         for date, place in dates:
             if date[2] != "." and int(date[1]) != int(date[3]):  # only the day leads a dotted date
                 raise ThreadrecError(f"{place}: {date[0]} could be day/month or month/day; {_ADVICE}")
-        return True
 
 
 def parse_times(values: Sequence[str | None], places: Sequence[str]) -> list[datetime | None]:
@@ -58,6 +57,7 @@ def parse_times(values: Sequence[str | None], places: Sequence[str]) -> list[dat
     column = TimeColumn()
     for value, place in zip(values, places, strict=True):
         column.note(value, place)
+    column.settle()
     return [column.parse(value, place) for value, place in zip(values, places, strict=True)]
 
 
