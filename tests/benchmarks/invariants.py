@@ -76,7 +76,7 @@ def sealed(text):
     """The stretches that no repair may touch, by kind."""
     found = {"verbatim text": [match[0] for match in VERBATIM.finditer(text)]}
     masked = VERBATIM.sub(lambda match: "x" * len(match[0]), text)
-    masked = re.sub("<!--.*", lambda match: "x" * len(match[0]), masked)  # an unclosed one hides brackets too
+    masked = masked.partition("<!--")[0]  # an unclosed comment hides the rest of the page
     for kind, edges in BRACKETS.items():
         found[kind], opened = [], []
         for edge in edges.finditer(masked):

@@ -29,12 +29,6 @@ def mass_messages(lines: Sequence[Line]) -> list[range]:
     return messages
 
 
-def is_mass_message(lines: Sequence[Line]) -> bool:
-    """Whether a section holds a mass message, and nobody has signed below it."""
-    messages = mass_messages(lines)
-    return bool(messages) and not any(line.signature for line in lines[messages[-1].stop :])
-
-
 def notice_sections(sections: Sequence[Sequence[Line]]) -> set[int]:
     """The indexes of the sections that hold no discussion, but only a mass message or a part of one.
 
@@ -43,9 +37,9 @@ def notice_sections(sections: Sequence[Sequence[Line]]) -> set[int]:
     notices = set()
     goes_on_below = False
     for index, lines in reversed(list(enumerate(sections))):
-        is_part = goes_on_below and not any(line.signature for line in lines)
-        has_message = bool(mass_messages(lines))
-        if is_part or (has_message and is_mass_message(lines)):
+        messages = mass_messages(lines)
+        rest = lines[messages[-1].stop :] if messages else lines
+        if (messages or goes_on_below) and not any(line.signature for line in rest):
             notices.add(index)
-        goes_on_below = (is_part or has_message) and lines[0].level > 2
+        goes_on_below = (bool(messages) or index in notices) and lines[0].level > 2
     return notices
