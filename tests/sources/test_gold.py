@@ -144,3 +144,10 @@ def test_gold_passes_its_warnings_on(tmp_path):
     (tmp_path / "d.csv").write_text("id,parent,text\n1,,a\n2,9,b\n")
     (notice,) = load_gold(tmp_path / "d.csv").notices
     assert "unknown parent '9'" in notice
+
+
+def test_a_page_whose_signatures_cannot_be_read_is_said_to_be_so(tmp_path):
+    text = "== A ==\n" + "Words. [[Kasutaja:Ada|Ada]] 4. juuni 2019, kell 09:00 (EEST)\n" * 3
+    (tmp_path / "A.wiki").write_text(text)
+    (notice,) = load_gold(tmp_path / "A.wiki").notices
+    assert "A.wiki: cannot read signatures" in notice

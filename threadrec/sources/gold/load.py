@@ -15,6 +15,7 @@ from threadrec.sources.gold.links import GoldThread, Missed, from_parents
 from threadrec.sources.inputs import JSON, Source, find_sources, page_items, read_items, read_json
 from threadrec.sources.pages import Page, PageBytes, Skipped
 from threadrec.sources.records import Record, read_records
+from threadrec.wikitext.detection import check_readable
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,8 +80,12 @@ def _read(
     for item in _items(source, options):
         found = item.decoded(options.lang) if isinstance(item, PageBytes) else item
         if isinstance(found, Page):
-            group = articles.of(found)
-            for thread in found.threads():
+            group, threads = articles.of(found), found.threads()
+            try:
+                check_readable(found.text, found.language, threads, found.section)
+            except ThreadrecError as error:
+                yield Notice(f"{found.name}: {error}")
+            for thread in threads:
                 unlabelled = LabelledThread(thread=thread, group=group, parents=((),) * len(thread.turns))
                 yield Discussion(found.name, unlabelled, found.source)
         elif isinstance(found, Skipped):
