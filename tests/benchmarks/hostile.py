@@ -55,5 +55,6 @@ HOSTILE = {
         for opener in ("{{a|", "[[a|", "<b>", "<!--", "{|")
     },
     "10,000 bare timestamps": (10_000, both_ways(stamp)),
+    "20,000 entities and marks": (20_000, both_ways(lambda n: "a&nbsp;\u200e")),
     "10,000 user links": (10_000, both_ways(lambda n: f"[[User:Rider {next(RIDERS)}|rider]]")),
 }

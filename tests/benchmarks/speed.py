@@ -79,7 +79,7 @@ def throughput(folder, pages, scratch, runs):
     fix = (*THREADREC, "fix-indent", "--jobs", 1, "--out-dir", scratch / "repaired", folder)
     bare, *costs = best(runs, ("-c", BARE_PARSE, folder), export(folder, 1), fix)
     yield Row(f"Bare parse of {len(pages):,} pages, {size / MB:.0f} MB", f"{bare.cpu:.1f} s")
-    for name, cost, most in zip(("export", "fix-indent"), costs, (1.25, 2), strict=True):
+    for name, cost, most in zip(("export", "fix-indent"), costs, (0.7, 1.1), strict=True):
         ratio = cost.cpu / bare.cpu
         yield Row(f"`{name}` against the bare parse", f"{ratio:.2f}×", f"≤ {most}×", ratio <= most)
         yield Row(f"`{name}`, a gigabyte of pages", f"{cost.cpu / 3600 / (size / 1e9):.2f} core-hours")

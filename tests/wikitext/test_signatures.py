@@ -69,6 +69,7 @@ def test_author(signature, author):
         ("[[User:Ada|Ada]] 09:05, 4 June 2019\u200e (UTC)", WHEN),
         ("[[User:Ada|Ada]] 09:05, 2019 Jun 4", WHEN),
         ("--[[User:Ada|Ada]]", None),
+        ("[[User:Ada|Ada]]<sub>[[Special:EmailUser/Ada|email]]</sub>", None),
         (f"--[[User:Ada|Ada]]\n</div> {TIME}", WHEN),
         (f"[[User:Ada|Ada]] {TIME} [[User:Bo|Bo]] 10:00, 5 June 2019 (UTC)", WHEN),
     ],

@@ -1,18 +1,14 @@
 """An ordered map with bounded work in flight: in this process, in a pool, or on a dask cluster."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -92,16 +88,20 @@ def _in_order(
 
 @contextmanager
 def _pool(count: int) -> Iterator[Callable[..., Any]]:
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # noqa: PLC0415 - slow to import
+
     pool = ProcessPoolExecutor(count, initializer=_start_worker)
     try:
         yield pool.submit
-    except BrokenProcessPool:
+    except BrokenExecutor:
         raise ThreadrecError("a worker process died, perhaps for lack of memory; try fewer --jobs") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:
+    import multiprocessing  # noqa: PLC0415 - slow to import
+
     def follow_parent() -> None:
         """Exit when the parent does, since after a kill nobody is left to stop the workers."""
         if parent := multiprocessing.parent_process():
@@ -117,6 +117,8 @@ def _start_worker() -> None:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], int]]]:
+    from concurrent.futures import CancelledError  # noqa: PLC0415 - slow to import
+
     try:
         import distributed  # noqa: PLC0415 - an optional extra
     except ImportError:
@@ -141,6 +143,8 @@ def _cluster(address: str) -> Iterator[tuple[Callable[..., Any], Callable[[], in
 
 
 def _check_versions(client: Any, address: str) -> None:
+    from importlib.metadata import version  # noqa: PLC0415 - slow to import
+
     ours = version("threadrec")
     for worker, theirs in client.run(version, "threadrec", on_error="return").items():
         if theirs != ours:

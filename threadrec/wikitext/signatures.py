@@ -212,7 +212,8 @@ def _timeless(spans: Spans, language: Language, start: int, end: int) -> Signatu
     begins = _lead_in(text, reach, first)
     set_off = _follows_sentence(text, start, begins) or text[begins:first].strip().endswith(("--", "—"))
     if begins > start and set_off and len(visible(text[first:end])) < _MAX_SHOWN_GAP:
-        after = as_seen(visible(text[target_end:end].partition("]]")[2]))
+        last_link = text[target_end:end].rpartition(f"EmailUser/{author}|")[2]
+        after = as_seen(visible(last_link.partition("]]")[2]))
         return Signature(author, None, begins, end) if _AFTER_NAME.match(after) else None
     return None
 

@@ -37,6 +37,8 @@ _ABBREVIATIONS = {
 _SHARED_ABBREVIATIONS = ("AST", "BST", "CDT", "CST", "IST", "MST", "PST")
 # How nearly all English signatures end. It is matched along with the clock, which spares work.
 _USUAL_DATE = r"(?<=(\d\d):..), (\d\d?) (\w+) (\d{4}) \(UTC\)"
+# What names a zone, known or not. A time in an unknown zone must not be read in the wiki's.
+_ANY_ZONE = r"[A-Z][A-Za-z]{0,3}[TZKCBA]|[\w ]{2,24} [Tt]ime|[А-Я]{3,4}|\w{2,6}(?:时间|時間)"
 _HALF_A_YEAR = timedelta(days=182)
 
 
@@ -85,8 +87,9 @@ class StampReader:
             for form in spellings(name, name[0].upper() + name[1:])
         }
         offset = r" ?[+−-] ?\d\d?(?:[:.]?\d\d)?"
-        bracketed = rf"(?:UTC|GMT)?{offset}|[A-Z][A-Za-z]{{0,3}}[TZKCBA]|{_either(self._zone_names)}"
-        bare = rf"(?:UTC|GMT){offset}|{_either([*_ABBREVIATIONS, *_SHARED_ABBREVIATIONS])}"
+        known = _either([*_ABBREVIATIONS, *_SHARED_ABBREVIATIONS])
+        bracketed = rf"(?:UTC|GMT)?{offset}|{_either(self._zone_names)}|{_ANY_ZONE}|(?i:{known})"
+        bare = rf"(?:UTC|GMT){offset}|{known}"
         ending = rf"(?:{_GAP}[(（] ?(?P<zone>UTC|{bracketed}) ?[)）]| (?P<bare>{bare})\b)?"
         month = rf"(?P<month>{_either(self._months)})\.?"
         weekday = f"(?:{_either(map(as_seen, style.weekdays))})" if style.weekdays else _ANY_WEEKDAY
@@ -163,7 +166,7 @@ class StampReader:
         return datetime(year, month, int(parts["day"]), hour, minute, 0, 0, UTC)
 
     def _in_utc(self, local: datetime, name: str | None) -> datetime | None:
-        usual = self._zone_names.get(name or "", name or "")
+        usual = self._zone_names.get(name, name.upper()) if name else ""
         # The hour that summer time repeats has two readings, and people name the other season's zone.
         own = local.replace(tzinfo=self._zone)
         for reading in (own, own.replace(fold=1), own + _HALF_A_YEAR):
