@@ -61,7 +61,7 @@ def test_the_command_repeats_the_options_and_gives_the_default_repair(cli):
     options = ["--min-confidence", "0", "--include-closed", "--ignore", "list-gap,stray-space"]
     document = cli("review", *options, SAMPLE).stdout.decode()
     command = html.unescape(re.search(r'<textarea id="command"[^>]*>(.*?)</textarea>', document)[1])
-    applied = cli(*shlex.split(command)[1:])
+    applied = cli(*shlex.split(command)[3:])
     assert (applied.returncode, applied.stdout) == (0, cli("fix-indent", *options, SAMPLE).stdout)
 
 

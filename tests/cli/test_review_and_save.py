@@ -12,7 +12,7 @@ def test_the_command_of_a_review_saves_only_the_reviewed_section(cli, wiki, titl
     before = wiki.text(title)
     document = cli("review", url).stdout.decode()
     assert '<option value="--save">' in document
-    command = html.unescape(re.search(r">threadrec (fix-indent [^<]*)</textarea>", document)[1])
+    command = html.unescape(re.search(r" threadrec (fix-indent [^<]*)</textarea>", document)[1])
     saved = cli(*shlex.split(command), "--save", stdin=b"y\n", env=os.environ | wiki.credentials)
     assert saved.returncode == 0
     section, rest = wiki.text(title).split("== Photograph")

@@ -1,6 +1,9 @@
 """Small pages, and a scorer that believes what a test tells it, so that no test hangs on the model."""
 
+import re
+
 from threadrec.discussion import Evidence
+from threadrec.wikitext.reader import read_threads
 
 
 def signed(*turns, heading="Opening date"):
@@ -48,8 +51,50 @@ class Beliefs:
         parent, probability, _ = self.beliefs.get(self.turns[turn].author, (written, 1.0, None))
         return [(parent, probability)] + [(written, 1 - probability)] * (parent != written)
 
+    candidates = best
+
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
 
     def evidence(self, turn, parent):
-        return self.beliefs.get(self.turns[turn].author, ())[2:]
+        belief = self.beliefs.get(self.turns[turn].author, ())
+        return belief[2:] if belief[:1] == (parent,) else ()
+
+
+def parents_by_author(text):
+    """Whom each author answers, as the text is indented."""
+    return {
+        turn.author: None if turn.written_parent is None else thread.turns[turn.written_parent].author
+        for thread in read_threads(text)
+        for turn in thread.turns
+    }
+
+
+class Visitor:
+    """Opens a document in the app, and makes the requests that its pages make."""
+
+    def __init__(self, app, query, data=b""):
+        self.client, self.answers = app.test_client(), {}
+        opened = self.client.post("/open", query_string=query, data=data).json
+        assert "error" not in opened, opened
+        self.document = opened["document"]
+        self.document["text"] += "\n".join(opened["lines"].values())
+
+    def post(self, route, **state):
+        return self.client.post(route, json={"document": self.document, "answers": self.answers} | state)
+
+    def draw(self, **state):
+        return self.post("draw", **state).json
+
+    def finish(self, **state):
+        return self.post("finish", **state).json
+
+    def choose(self, author, parent):
+        """Give one author's turn another's as its parent. Returns the refusals."""
+        html = "".join(thread["html"] for thread in self.draw()["threads"])
+        rows = re.findall(r'id="turn-(\w+)".*?class="author">(\w+)', html, re.DOTALL)
+        keys = {None: "none"} | {name: key for key, name in rows}
+        answers = self.answers | {keys[author]: keys[parent]}
+        if not (dropped := self.draw(answers=answers)["dropped"]):
+            self.answers = answers
+        return dropped

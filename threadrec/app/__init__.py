@@ -1,1 +1,1 @@
-"""Reviewing a repair in the browser."""
+"""The web app of `threadrec serve`, and the page of `threadrec review`."""

@@ -1,41 +1,35 @@
-"""The reply lines of a column, cut into the pieces that each turn's row draws.
+"""The reply lines of a thread, cut into the cells that stand before each turn.
 
-Rows then need no measuring, and the lines follow any font and width without a script.
+Rows then need no measuring, and the lines follow any font, width and direction without a script.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from collections.abc import Collection, Sequence
 
-from threadrec.app.markup import tag
+DEEPEST = 16
 
 
-class ReplyLine(NamedTuple):
-    parent: int
-    reply: int
-    look: str = ""
-    """A class of the style sheet. Plain lines have none, and lie under the others."""
+def gutters(depths: Sequence[int], parents: Sequence[int | None], new: Collection[int]) -> list[list[str]]:
+    """For each turn, the style classes of a cell for each level of its depth. `new` turns stand out.
 
-
-def reply_lines(depths: Sequence[int], links: Iterable[ReplyLine]) -> Iterator[list[Element]]:
-    """For each turn, the pieces of line in its row."""
-    ends: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    arriving: defaultdict[int, list[ReplyLine]] = defaultdict(list)
-    for link in sorted(links):
-        ends[link.parent][link.look] = link.reply
-        arriving[link.reply].append(link)
-    rails: dict[tuple[str, int], int] = {}  # by look and depth, the row where each ends
-    for row, depth in enumerate(depths):
-        rails = {rail: end for rail, end in rails.items() if end > row}
-        pieces = [(look, "rail", at, at) for look, at in rails]
-        for link in arriving[row]:
-            start = depths[link.parent]
-            pieces.append((link.look, "elbow" if start < depth else "outdent", start, depth))
-        for look, end in ends[row].items():
-            pieces.append((look, "stem", depth, depth))
-            rails[look, depth] = max(end, rails.get((look, depth), 0))
-        yield [
-            tag(f"i.{shape}.{look}", style=f"--from:{start};--to:{end}")
-            for look, shape, start, end in sorted(pieces)
-        ]
+    A line is left out if it would pass behind a turn, as after an outdent or where a chat's subjects mix.
+    """
+    depths = [min(depth, DEEPEST) for depth in depths]
+    starts: dict[int, int] = {}  # by row, the level at which its line comes down
+    above: list[int] = []
+    for row, parent in enumerate(parents):
+        while above and depths[above[-1]] >= depths[row]:
+            above.pop()
+        if parent in above:
+            starts[row] = depths[parent]
+        above.append(row)
+    rows: list[list[str]] = []
+    rails: dict[int, str] = {}
+    for row in reversed(range(len(depths))):
+        rails = {level: rail for level, rail in rails.items() if level < depths[row]}
+        cells = [rails.get(level, "") for level in range(depths[row])]
+        if (start := starts.get(row)) is not None:
+            for level in range(start, depths[row]):
+                cells[level] += (" elbow" if level == start else " across") + " new-elbow" * (row in new)
+            rails[start] = "rail new-rail" if row in new else rails.get(start, "rail")
+        rows.append(cells)
+    return rows[::-1]

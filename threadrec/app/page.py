@@ -2,79 +2,77 @@
 
 import base64
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from importlib.resources import files
-from string import Template
-from xml.etree.ElementTree import Element
+from itertools import groupby
 
-from threadrec.app.markup import html, tag
-from threadrec.app.threads import ThreadView, tally
-from threadrec.discussion import Thread
-from threadrec.indent.findings import Finding
-from threadrec.indent.review import Proposal, Review
-from threadrec.text import one_line
+from threadrec.app.repairing import ChosenRepair
+from threadrec.app.views import render, tally
+from threadrec.export.captions import place_of
+from threadrec.indent.choices import accept_argument
+from threadrec.indent.review import clashes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Command:
-    """The `fix-indent` command that repeats this repair."""
+    """The `fix-indent` command that repeats this repair, quoted for the shell."""
 
+    program: str = "threadrec"
     arguments: str
-    """What follows `--accept IDS`, quoted for the shell."""
+    """What follows the accepted parents."""
     writing: tuple[tuple[str, str], ...] = ()
     """The flag that writes this page back, if one does, with its description."""
 
 
-def review_page(
-    name: str, review: Review, repaired: Sequence[Thread], command: Command, notice: str = ""
-) -> str:
-    """The page's HTML. `repaired` holds the threads of the repaired text."""
-    repair, proposals = review.default, review.proposals
-    accepted = ",".join(proposal.finding.turn for proposal in proposals if proposal.finding.fixed) or "''"
-    script = _asset("review.js")
-    outputs = (("", "Print the page"), ("--diff", "Show a diff"), *command.writing)
-    texts = {
-        "name": one_line(name),
-        "tally": outcome(review),
-        "notice": notice,
-        "state": "with-proposals" if proposals else "with-findings" if repair.findings else "clean",
-        "arguments": command.arguments,
-        "command": f"threadrec fix-indent --accept {accepted} {command.arguments}",
-        "wikitext": repair.text.replace("\0", "\ufffd"),  # as a browser and MediaWiki both would
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+def review_page(name: str, repair: ChosenRepair, command: Command, notices: Sequence[str] = ()) -> str:
+    """The page's HTML."""
+    views = [view for view in repair.views if view.tally]
+    rows = {row.turn.id: row for view in views for row in view.rows}
+    proposals = repair.review.proposals
+    pins = {each.finding: accept_argument({each.finding.turn: each.finding.parent}) for each in proposals}
+    start = f"{command.program} fix-indent --accept"
+    accepted = ",".join(pin for finding, pin in pins.items() if finding.fixed) or "''"
+    style, script = _static("style.css"), _static("questions.js") + _static("review.js")
+    data = {
+        "start": start,
+        "end": command.arguments,
+        "wikitext": repair.repair().text,
+        "proposals": {
+            rows[each.turn].key: {"pin": pin, "accepted": each.fixed, "place": place_of(rows[each.turn].turn)}
+            for each, pin in pins.items()
+        },
+        "clashes": [
+            (rows[first.finding.turn].key, one, rows[second.finding.turn].key, other)
+            for _, in_thread in groupby(proposals, lambda each: each.thread.id)
+            for first, one, second, other in clashes(list(in_thread))
+        ],
     }
-    return Template(_asset("review.html")).substitute(
-        {key: escape(text) for key, text in texts.items()},
-        style=_asset("review.css"),
+    return render(
+        "review.html",
+        name=name,
+        outcome=outcome(repair),
+        notices=notices,
+        views=views,
+        data=data,
+        command=f"{start} {accepted} {command.arguments}",
+        outputs=(("", "Print the page"), ("--diff", "Show a diff"), *command.writing),
+        style=style,
         script=script,
-        outputs=html(tag("option", text, value=flag) for flag, text in outputs),
-        threads=html(_threads(review, repaired)),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'",
     )
 
 
-def outcome(review: Review) -> str:
-    signed = any(turn.signed for thread in review.default.threads for turn in thread.turns)
-    nothing = "Nothing to fix" if signed else "No signed comments found"
-    return tally(review.default.findings, review.proposals) or nothing
+def outcome(repair: ChosenRepair) -> str:
+    rows = [row for view in repair.views for row in view.rows]
+    signed = any(row.turn.signed for row in rows)
+    return tally(rows) or ("Nothing to fix" if signed else "No signed comments found")
 
 
-def _threads(review: Review, repaired: Sequence[Thread]) -> Iterable[Element]:
-    repair, proposals = review.default, review.proposals
-    findings: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in repair.findings:
-        findings[finding.thread].append(finding)
-    proposed: defaultdict[str, list[Proposal]] = defaultdict(list)
-    for proposal in proposals:
-        proposed[proposal.thread.id].append(proposal)
-    for before, after in zip(repair.threads, repaired, strict=True):
-        if before.id in findings:
-            view = ThreadView(before, after, findings[before.id], proposed[before.id])
-            # Threads with nothing to decide start folded, so that the decisions stand out.
-            yield view.section(unfolded=bool(proposed[before.id]) or not proposals)
+def _static(name: str) -> str:
+    return files("threadrec.app").joinpath("static", name).read_text(encoding="utf-8")
 
 
-def _asset(name: str) -> str:
-    return files("threadrec.app").joinpath(name).read_text(encoding="utf-8")
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -20,6 +20,7 @@ from threadrec.errors import ThreadrecError, is_closed_pipe
 
 COMMANDS = {
     "fix-indent": ("fix_indent.command", "Repair the indentation of talk pages."),
+    "serve": ("serve", "Review, correct and save a page, or check trees, in the browser."),
     "review": ("review", "Write a web page for accepting or rejecting each new parent."),
     "export": ("export", "Export reply trees as rows, graphs or a corpus."),
     "evaluate": ("evaluate", "Measure a model against gold reply links."),
@@ -118,6 +119,7 @@ def main() -> None:
 
     \b
     Examples:
+      threadrec serve
       threadrec fix-indent --diff Talk_page.wiki
       threadrec export --format jsonl Talk_page.wiki
       threadrec fix-indent --help

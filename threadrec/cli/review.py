@@ -3,24 +3,27 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from threadrec.app.page import Command, outcome, review_page
-from threadrec.cli import options, terminal
+from threadrec.app.repairing import ChosenRepair
+from threadrec.cli import options, reporting, terminal
+from threadrec.cli.fix_indent.options import since as since_option
 from threadrec.errors import ThreadrecError, named
 from threadrec.indent.findings import Options
-from threadrec.indent.review import review
 from threadrec.io.writing import write_atomically
 from threadrec.scoring.model import load_model
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import STDIN, find_sources, open_page
 from threadrec.text import printable
 from threadrec.wikitext.detection import check_readable
-from threadrec.wikitext.reader import read_threads
+from threadrec.wikitext.reader import read_sections
 
 OTHER_LANGUAGE = "The model's accuracy is measured only in English, so new parents here are only suggested."
 PIPED = "The page came from standard input, so pipe the same text into the command below."
@@ -40,6 +43,7 @@ PIPED = "The page came from standard input, so pipe the same text into the comma
 @options.select
 @options.ignore
 @options.section
+@since_option
 @options.model
 @options.lang
 @options.wiki
@@ -51,14 +55,16 @@ def command(
     select: frozenset[str] | None,
     ignore: frozenset[str] | None,
     section: str | None,
+    since: datetime | None,
     model: Path | None,
     lang: str | None,
     wiki: str | None,
 ) -> None:
-    """Write one HTML file that shows PAGE's threads as written beside as repaired.
+    """Write one HTML file that shows PAGE's repair beside its wikitext.
 
     Open it in a browser, accept or reject each new parent, and copy the command that applies your
     choices. PAGE is a file, - or a URL, and is not changed. The file loads nothing from outside.
+    `threadrec serve` does more: any parent, markup fixes, and the wikitext of your choices.
 
     \b
     Examples:
@@ -73,6 +79,7 @@ def command(
     source, *others = find_sources([target], wiki)
     if others:
         raise ThreadrecError(f"{target}: a folder of pages, where one page is expected")
+    reporting.note_missing_contact([source])
     page = open_page(source, ReadOptions(lang=lang, wiki=wiki))
     if output and page.path and output.exists() and output.samefile(page.path):
         raise ThreadrecError(f"{output}: this is the page itself; name another file with -o")
@@ -81,18 +88,20 @@ def command(
         min_confidence=min_confidence,
         include_closed=include_closed,
         section=page.section if section is None else section,
+        since=since,
     )
     scorer = load_model(model).scorer()
     with named(page.name):
-        result = review(page.text, scorer, chosen, page.language)
-        check_readable(page.text, page.language, result.default.threads, chosen.section)
-        repaired = read_threads(result.default.text, page.language, chosen.section)
+        sections = read_sections(page.text, page.language, chosen.section)
+        result = ChosenRepair(page, sections, scorer, chosen, {})
+        check_readable(page.text, page.language, result.review.default.threads, chosen.section)
 
     settings = {
         "--min-confidence": min_confidence,
         "--select": select and ",".join(sorted(select)),
         "--ignore": ignore and ",".join(sorted(ignore)),
         "--section": section,
+        "--since": since and since.isoformat(),
         "--model": model,
         "--lang": lang,
         "--wiki": wiki,
@@ -103,9 +112,9 @@ def command(
     writing = [("--in-place", "Rewrite the file")] if page.path else []
     writing += [("--save", "Save to the wiki")] if source.remote else []
     notices = [OTHER_LANGUAGE] * (page.language.code != "en" and min_confidence is None)
-    notice = " ".join(notices + [PIPED] * (target == STDIN))
-    apply = Command(arguments=quoted(words), writing=tuple(writing))
-    document = review_page(page.title or page.name, result, repaired, apply, notice).encode(errors="replace")
+    notices += [PIPED] * (target == STDIN)
+    apply = Command(program=_program(), arguments=quoted(words), writing=tuple(writing))
+    document = review_page(page.title or page.name, result, apply, notices).encode(errors="replace")
 
     if output is None:
         terminal.write(document)
@@ -113,6 +122,13 @@ def command(
         write_atomically(output, document)
     summary = f"{page.name}: {outcome(result).replace(' · ', ', ').lower()}"
     terminal.note(printable(summary + (f"; open {output} in a browser" if output else "")))
+
+
+def _program() -> str:
+    """What starts this threadrec from a shell. In an environment that is not active, its name does not."""
+    if shutil.which("threadrec") == sys.argv[0]:
+        return "threadrec"
+    return "& " * (os.name == "nt") + f"{quoted([sys.executable])} -m threadrec"
 
 
 def quoted(words: Iterable[str]) -> str:

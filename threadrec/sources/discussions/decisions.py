@@ -11,6 +11,8 @@ from threadrec.io.writing import write_atomically
 from threadrec.sources.discussions.jsonl import discussion_line, thread_from_record
 from threadrec.sources.records import json_objects
 
+Labels = dict[int, tuple[int | None, ...]]
+
 
 class DecisionFile:
     """A file that grows over many reviews. A new decision on a turn replaces the old one; all else stays."""
@@ -25,16 +27,15 @@ class DecisionFile:
         self._read()
 
     def record(self, page: str, group: str, thread: Thread, parents: Mapping[int, int | None]) -> None:
-        # The heading alone is not enough: after archiving, another thread may have it.
-        thread = replace(thread, id=f"{page}#{thread.id}/{thread.turns[0].id}")
+        thread = named_by_page(thread, page)
         lines, threads = self._read()
-        labels = {index: (parent,) for index, parent in parents.items()}
+        labels: Labels = {index: (parent,) for index, parent in parents.items()}
         for place, earlier in enumerate(threads):
             if earlier.thread.id == thread.id:
-                lines[place] = _line(thread, group, _carried_over(earlier, thread) | labels)
+                lines[place] = labels_line(thread, group, _carried_over(earlier, thread) | labels, "flagged")
                 break
         else:
-            lines.append(_line(thread, group, dict(labels)))
+            lines.append(labels_line(thread, group, labels, "flagged"))
         write_atomically(self.path, "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace"))
 
     def _read(self) -> tuple[list[str], list[LabelledThread]]:
@@ -46,9 +47,6 @@ class DecisionFile:
         if len(threads) != len(lines):
             raise ThreadrecError(f"{self.path}: decisions can be added only to a file with one thread a line")
         return lines, threads
-
-
-Labels = dict[int, tuple[int | None, ...]]
 
 
 def _carried_over(earlier: LabelledThread, thread: Thread) -> Labels:
@@ -63,6 +61,13 @@ def _carried_over(earlier: LabelledThread, thread: Thread) -> Labels:
     return labels
 
 
-def _line(thread: Thread, group: str, labels: Labels) -> str:
+def named_by_page(thread: Thread, page: str) -> Thread:
+    """A page's thread under the id that its decisions have."""
+    # The heading alone is not enough: after archiving, another thread may have it.
+    return replace(thread, id=f"{page}#{thread.id}/{thread.turns[0].id}")
+
+
+def labels_line(thread: Thread, group: str, labels: Labels, sampling: str) -> str:
+    """A thread and the labels of some of its turns, as a line of discussion JSONL."""
     parents = tuple(labels.get(index, ()) for index in range(len(thread.turns)))
-    return discussion_line(LabelledThread(thread=thread, group=group, parents=parents))
+    return discussion_line(LabelledThread(thread=thread, group=group, parents=parents, sampling=sampling))

@@ -1,0 +1,256 @@
+"""The app in a real browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
+from support.browser import serving
+from support.reviewing import PAGE, Believer, parents_by_author, signed
+
+from threadrec.app.server import create_app
+from threadrec.discussion import Evidence
+
+WRITTEN = parents_by_author(PAGE)
+DEFAULT = WRITTEN | {"Tam": "Ada", "Cy": "Ada"}
+GAP = signed(("Fares?", "Eve"), (":Keep them.", "Flo"), ("\n::Why?", "Gus"), heading="Fares")
+FAR = signed(
+    ("The 1961 timetable lists it as unbuilt.", "Ada"),
+    *[(":" + "More words. " * 15, f"Bo{number}") for number in range(30)],
+    ("::Ada, the 1961 timetable was printed early.", "Tam"),
+)
+
+
+def result(browser):
+    browser.press("f")
+    browser.click("#copy")
+    browser.until(lambda: "Copied" in browser.text("dialog"))
+    text = browser.clipboard()
+    browser.press(Keys.ESCAPE)
+    return text
+
+
+def left(browser, author):
+    return browser.inside(author, ".card").rect["x"]
+
+
+def in_window(browser, element):
+    top, bottom = browser.execute_script(
+        "const box = arguments[0].getBoundingClientRect(); return [box.top, box.bottom]", element
+    )
+    return (
+        top >= 0
+        and bottom <= browser.execute_script("return innerHeight") - browser.one("footer").rect["height"]
+    )
+
+
+def test_the_drawing_and_the_wikitext_follow_each_key(browser, show):
+    show(PAGE + GAP)
+    assert left(browser, "Tam") == left(browser, "Bo")
+    assert browser.inside("Tam", "ins").text == ":"
+    assert browser.text("#progress") == "4 of 4 unreviewed"
+    browser.press("jnjjyjn")
+    assert left(browser, "Tam") > left(browser, "Bo")
+    assert browser.inside("Tam", ".wikitext").text.startswith("::Ada, the")
+    assert browser.text("#progress") == "1 of 4 unreviewed"
+    text = result(browser)
+    assert parents_by_author(text).items() >= (WRITTEN | {"Cy": "Ada", "Di": "Cy"}).items()
+    assert text.endswith(GAP)
+    assert browser.get_log("browser") == []
+
+
+def test_any_earlier_turn_can_be_clicked_as_the_parent_unless_indentation_cannot_show_it(browser, show):
+    show(scorer=Believer({}))
+    browser.click(".thread summary")
+    browser.click(browser.until(lambda: browser.inside("Tam", ".pick")))
+    browser.click(browser.inside("Ada", ".pick"))
+    assert "Tam (line 4) cannot answer Ada (line 2): Cy (line 5) is in the way" in browser.text(
+        "[role=alert]"
+    )
+    assert result(browser) == PAGE
+    browser.click(browser.inside("Di", ".pick"))
+    browser.press("kk" + Keys.ENTER)
+    assert parents_by_author(result(browser)) == WRITTEN | {"Di": "Bo"}
+
+
+def test_accepting_all_spares_what_was_rejected_and_can_be_undone_after_a_reload(browser, show):
+    show()
+    browser.press("jn")
+    browser.click("[data-all=accept]")
+    assert browser.text("#progress") == "All reviewed"
+    assert parents_by_author(result(browser)) == WRITTEN | {"Cy": "Ada", "Di": "Cy"}
+    browser.refresh()
+    browser.settle()
+    browser.press("u")
+    assert browser.text("#progress") == "2 of 3 unreviewed"
+    browser.press("u")
+    assert parents_by_author(result(browser)) == DEFAULT
+    browser.click("[data-all=reject]")
+    assert result(browser) == PAGE
+
+
+def test_a_far_parent_is_in_view_with_its_turn_and_the_evidence(browser, show):
+    show(FAR)
+    browser.press("j")
+    marks = browser.turn("Tam").find_elements("css selector", "mark")
+    assert [mark.text for mark in marks] == ["the 1961 timetable", "The 1961 timetable"]
+    rivals = browser.all(".rival")
+    assert "Ada (line 2)" in rivals[0].text and "Bo29 (line 32)" in rivals[1].text
+    assert all(in_window(browser, each) for each in (*marks, *rivals))
+
+
+def test_keys_act_on_what_is_in_view_in_any_layout_and_arrows_only_scroll(browser, show):
+    show(GAP + FAR)
+    browser.press("j" + Keys.ARROW_RIGHT + Keys.ARROW_DOWN * 3)
+    browser.until(lambda: browser.execute_script("return scrollY"))
+    browser.execute_script("scrollTo(0, 1200)")
+    browser.press("n")
+    assert browser.text("#progress") == "2 of 2 unreviewed"
+    browser.execute_script("scrollTo(0, 99999)")
+    for key, code, parent in (("N", "KeyN", "Bo29"), ("н", "KeyY", "Ada"), ("n", "KeyL", "Bo29")):
+        browser.execute_cdp_cmd("Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "code": code})
+        browser.settle()
+        assert parent in browser.inside("Tam", "[aria-pressed=true]").text
+    assert browser.text("#progress") == "1 of 2 unreviewed"
+
+
+def test_pasted_text_its_choices_and_the_place_outlast_the_tab(browser, serve):
+    browser.show(url := serve())
+    browser.execute_script("pasted.value = arguments[0]", FAR)
+    browser.click("#by-text button")
+    browser.press("jn")
+    browser.show(url)
+    browser.click("#recent a")
+    browser.until(lambda: browser.all(".question"))
+    browser.settle()
+    assert in_window(browser, browser.inside("Tam", "[data-key=n][aria-pressed=true]"))
+    assert result(browser) == FAR
+    browser.show(url)
+    browser.click("#recent button")
+    browser.show(url + "?kept=Pasted text (Opening date)")
+    assert "no longer has the text" in browser.text("#notice")
+
+
+def test_a_choice_is_dropped_with_a_notice_when_the_file_changes_under_it(browser, show):
+    path = show()
+    browser.press("jnjjy")
+    path.write_text(PAGE.replace("Thank you, Cy.", "No, Cy."))
+    browser.press("f")
+    assert "1 choice dropped: the page has changed" in browser.text("#notice")
+    browser.press("f")
+    browser.click("#write")
+    assert "Written." in browser.text("dialog")
+    assert parents_by_author(path.read_text()) == WRITTEN | {"Cy": "Ada"}
+
+
+def test_an_uploaded_page_is_narrowed_to_a_section_and_downloaded(browser, serve, tmp_path):
+    (tmp_path / "Ferry.txt").write_text(PAGE + GAP)
+    browser.show(serve())
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    browser.one("#upload").send_keys(str(tmp_path / "Ferry.txt"))
+    browser.until(lambda: browser.all(".thread"))
+    Select(browser.one("[name=section]")).select_by_visible_text("Fares")
+    browser.settle()
+    assert [heading.text for heading in browser.all(".thread h2")] == ["Fares"]
+    browser.click("#finish")
+    browser.click("#download")
+    browser.until((tmp_path / "Ferry.wiki").exists)
+    assert (tmp_path / "Ferry.wiki").read_text() == GAP.replace("\n\n", "\n")
+
+
+def test_a_server_that_has_stopped_is_explained_and_the_choices_stay(browser):
+    with serving(create_app(scorer=Believer({}))) as url:
+        browser.show(f"{url}?sample")
+        browser.press("jn")
+        before = browser.text("#progress")
+    browser.press("jn")
+    assert "does not answer" in browser.text("#notice")
+    assert (browser.text("#progress"), len(browser.all("[aria-pressed=true]"))) == (before, 1)
+
+
+def test_checking_the_most_doubtful_first_raises_the_estimate_and_gives_labels(browser, show):
+    show(query="&task=doubtful")
+    assert browser.text("#progress") == "0 of 4 checked · about 85.3% right"
+    assert "Whom does Di" in browser.text(".current")
+    browser.press("y")
+    assert browser.text("#progress") == "1 of 4 checked · about 95.3% right"
+    browser.press("2")
+    assert "Whom does Tam" in browser.text(".current")
+    browser.press("p" + Keys.ENTER + "u")
+    assert "Whom does Tam" in browser.text(".current")
+    record = json.loads(result(browser))
+    ids = [turn["id"] for turn in record["turns"]]
+    assert [turn.get("parents") for turn in record["turns"]] == [None, None, None, [ids[1]], [ids[3]]]
+    assert record["sampling"] == "doubtful"
+
+
+def test_flat_discussions_are_checked_in_order_from_thread_to_thread(browser, show):
+    show((Path(__file__).parents[2] / "samples/forum.csv").read_text(encoding="utf-8"), name="forum.csv")
+    total = int(browser.text("#progress").split()[2])
+    browser.press("y" * total)
+    browser.until(lambda: browser.text("#progress") == f"{total} of {total} checked · about 100.0% right")
+    records = [json.loads(line) for line in result(browser).splitlines()]
+    assert [record["sampling"] for record in records] == ["in-order"] * 2
+    assert sum("parents" in turn for record in records for turn in record["turns"]) == total
+
+
+def test_text_never_becomes_markup(browser, show):
+    bait = (
+        "</p></script></textarea><script>document.title=1</script><img src=x.png onerror='document.title=2'>"
+    )
+    text = signed(("Hello", "Ada"), (f"<nowiki>{bait}</nowiki>", "Tam"), heading=f"<nowiki>{bait}</nowiki>")
+    show(text, Believer({"Tam": (0, 0.9, Evidence(reason=bait, excerpt="<img src=x.png"))}))
+    for selector in (".thread h2", ".changed .text", ".reasons", "[name=section]"):
+        assert bait in browser.text(selector)
+    assert bait in result(browser)
+    assert (len(browser.all("script")), browser.all("img"), browser.get_log("browser")) == (1, [], [])
+
+
+def test_a_screen_reader_is_told_each_control_each_parent_and_each_outcome(browser, show):
+    show(PAGE + GAP)
+    controls = [each for each in browser.all("input, button, select, summary") if each.is_displayed()]
+    assert len(controls) > 20
+    assert all(control.accessible_name.strip() for control in controls)
+    assert "answers Ada (line 2)" in browser.turn("Bo").get_property("textContent")
+    browser.press("jn")
+    assert browser.switch_to.active_element.accessible_name.startswith("Whom does Tam (line 4) answer?")
+    assert browser.one("[aria-pressed=true]").accessible_name == "Reject: Bo (line 3)"
+    assert browser.one("#status").get_property("textContent") == "Now answers Bo (line 3). 3 of 4 unreviewed."
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_enough_contrast(browser, show, scheme):
+    show(PAGE + GAP, scheme=scheme)
+    browser.press("jy")
+    pairs = browser.execute_script("""
+        const behind = (e) => { const c = getComputedStyle(e).backgroundColor;
+                                return c === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : c; };
+        return [...document.querySelectorAll("body, body *")]
+            .filter((e) => e.checkVisibility() && e.innerText)
+            .map((e) => [getComputedStyle(e).color, behind(e)].map((c) => c.match(/\\d+/g).map(Number)));""")
+
+    def luminance(colour):
+        linear = [c / 255 / 12.92 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in colour[:3]]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
+
+    assert (luminance(pairs[0][0]) > luminance(pairs[0][1])) == (scheme == "dark")
+    assert min(max(map(luminance, pair)) / min(map(luminance, pair)) for pair in pairs) >= 4.5
+
+
+def test_a_phone_has_large_targets_a_slim_footer_and_no_sideways_scrolling(browser, show):
+    chain = [(":" * depth + "x" * 300, "Ada") for depth in range(30)]
+    scorer = Believer({"Tam": (28, 0.9, Evidence(reason="x"))})
+    show(GAP + signed(*chain, (":" * 30 + "Yes", "Tam")), scorer, width=340)
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 340
+    assert browser.one("footer").rect["height"] < 60
+    targets = browser.all("#controls button, .rival, .fix button, select") + browser.all(".pick")[1:3]
+    assert min(min(each.rect["height"], each.rect["width"]) for each in targets) >= 44
+
+
+def test_a_thread_in_hebrew_is_indented_from_the_right(browser, show):
+    show(signed(("Wikipedia מתי הפסיקה המעבורת לפעול?", "Ada"), ("בשנת אלף ותשע מאות.", "Tam")))
+    ada, tam = (browser.inside(author, ".card").rect for author in ("Ada", "Tam"))
+    assert tam["x"] == ada["x"] and tam["width"] < ada["width"]

@@ -1,0 +1,51 @@
+"""Inferred trees as a researcher checks them, turn by turn."""
+
+from collections.abc import Sequence
+
+from threadrec.app.answers import Answers, chosen_parents, turn_keys
+from threadrec.app.views import Question, Rival, Row, ThreadView
+from threadrec.discussion import ReplyTree, Thread
+from threadrec.scoring.protocol import Scorer, Scores
+from threadrec.tree import link_all
+
+
+def checked_views(threads: Sequence[Thread], scorer: Scorer, answers: Answers, at: str) -> list[ThreadView]:
+    """The inferred trees with the answers laid over them. The turn with the key `at` gets its rivals."""
+    scores = scorer.score(threads)
+    return [_view(*each, answers, at) for each in zip(link_all(threads, scores), scores, strict=True)]
+
+
+def _view(tree: ReplyTree, scores: Scores, answers: Answers, at: str) -> ThreadView:
+    keys = turn_keys(tree.thread)
+    chosen = chosen_parents(keys, answers)
+    rows: list[Row] = []
+    for index, (turn, inferred) in enumerate(zip(tree.thread.turns, tree.parents, strict=True)):
+        parent = chosen.get(index, inferred)
+        row = Row(
+            turn=turn,
+            key=keys[index],
+            parent=parent,
+            depth=0 if parent is None else rows[parent].depth + 1,
+            changed=parent != inferred,
+            answered=index in chosen,
+            confidence=tree.confidences[index] if index else None,
+        )
+        if index and row.key == at:
+            row.rivals = _rivals(tree.thread, scores, index, parent)
+        rows.append(row)
+    return ThreadView(tree.thread, rows, [Question(row.key, row.confidence) for row in rows[1:]])
+
+
+def _rivals(thread: Thread, scores: Scores, turn: int, shown: int | None) -> list[Rival]:
+    """The likeliest parents, then the one shown, the written one and no one, if they are not among them."""
+    likeliest = [parent for parent, _ in scores.best(turn)]
+    rivals = []
+    for number, parent in enumerate(
+        dict.fromkeys([*likeliest, shown, thread.turns[turn].written_parent, None])
+    ):
+        probability = scores.probability(turn, parent)
+        is_written = thread.indented and parent == thread.turns[turn].written_parent
+        label = f"{probability:.0%}" + ", as written" * is_written
+        evidence = scores.evidence(turn, parent) if probability >= 0.1 else ()
+        rivals.append(Rival(parent, label, f"{number + 1}" + " y" * (parent == shown), evidence))
+    return rivals

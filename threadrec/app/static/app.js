@@ -1,0 +1,312 @@
+// The app's screen. It sends each choice to the server, and shows what comes back; it draws nothing itself.
+
+import { all, byId, copy, inHand, inView, mark, queue, reveal, step } from "./questions.js";
+import { Session, open } from "./session.js";
+import { forget, keep, recall, remembered } from "./store.js";
+
+let query = new URLSearchParams(location.search);
+let session;
+
+const threadOf = (element) => element.closest(".thread").id;
+const keyOf = (element) => element.closest(".turn").id.replace("turn-", "");
+const shownFor = (key) => byId(key) ?? byId(`turn-${key.split("_")[0]}`);
+const isOpen = (question) => !(question.key in session.answers);
+const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+function notify(...lines) {
+  byId("notice").hidden = !lines.length;
+  byId("notice").firstElementChild.textContent = lines.join("\n");
+}
+
+/** Does one thing at a time. A failure is shown, and changes nothing. */
+function act(task) {
+  queue(async () => {
+    document.body.ariaBusy = true;
+    notify();
+    try {
+      await task();
+    } catch (error) {
+      byId("result").close();
+      notify(error.message);
+    }
+    if (session) showProgress();
+    document.body.ariaBusy = false;
+  });
+}
+
+function showProgress() {
+  for (const [key, questions] of session.questions) {
+    const left = session.checking ? 0 : questions.filter(isOpen).length;
+    byId(key).querySelector("summary .state").textContent = left ? `${left} unreviewed` : "";
+  }
+  const list = session.list();
+  const left = list.filter(isOpen);
+  const errors = left.reduce((sum, question) => sum + 1 - question.confidence, 0);
+  let progress = left.length ? `${left.length} of ${list.length} unreviewed` : "All reviewed";
+  if (session.checking) {
+    const accuracy = (100 - (100 * errors) / list.length).toFixed(1);
+    progress = `${list.length - left.length} of ${list.length} checked · about ${accuracy}% right`;
+  }
+  byId("progress").textContent = list.length ? progress : session.questions.size ? "Nothing to review" : "No threads here";
+  byId("undo").disabled = !recall(session.name).undo.length;
+}
+
+// Opening
+
+async function load(opened) {
+  session = new Session(opened, query);
+  const { section, task, days } = byId("view").elements;
+  section.replaceChildren(new Option("All", ""), ...opened.headings.map(([value, name]) => new Option(name, value)));
+  if (session.section && !opened.headings.some(([value]) => value === session.section)) {
+    section.add(new Option(session.section.slice(1), session.section));
+  }
+  [section.value, task.value, days.value] = [session.section ?? "", session.task, session.days ?? ""];
+  task.options[0].disabled = !opened.document.language;
+  byId("name").textContent = opened.document.title ?? opened.document.name;
+  document.title = `${session.label} · threadrec`;
+  document.body.classList.toggle("checking", session.checking);
+  [byId("start").hidden, byId("view").hidden, byId("controls").hidden] = [true, false, false];
+  byId("threads").replaceChildren();
+  endPicking();
+
+  const dropped = await session.drawAll();
+  const lost = dropped.length ? [`${plural(dropped.length, "choice")} dropped:`, ...new Set(dropped)].join(" ") : [];
+  notify(...opened.notices.concat(lost));
+  const [thread, key] = recall(session.name).place ?? [];
+  if (session.checking) return ask(session.list().find((each) => each.key === session.at) ?? nextOpen());
+  if (byId(thread) && !shownFor(key)) await session.draw([thread]);
+  if (key && shownFor(key)) reveal(shownFor(key));
+}
+
+function start(source, bytes) {
+  act(async () => {
+    const { limit, tooLong } = byId("start").dataset;
+    if (bytes?.size > limit) throw new Error(tooLong);
+    const opened = await open(new URLSearchParams(source), bytes);
+    if (bytes) await keep(source.kept, await bytes.arrayBuffer());
+    query = new URLSearchParams(source);
+    history.pushState(null, "", `?${query}`);
+    await load(opened);
+  });
+}
+
+function showStart() {
+  byId("start").hidden = false;
+  byId("url").value = query.get("url") ?? "";
+  for (const [name, record] of remembered()) {
+    const item = byId("recent").lastElementChild.appendChild(document.createElement("li"));
+    const text = `${record.label}: ${plural(Object.keys(record.answers).length, "choice")}`;
+    item.append(
+      Object.assign(document.createElement("a"), { href: `?${record.query}`, textContent: text }),
+      Object.assign(document.createElement("button"), {
+        textContent: "Forget",
+        ariaLabel: `Forget ${record.label}`,
+        onclick: () => act(() => forget(name).then(() => item.remove())),
+      }),
+    );
+    byId("recent").hidden = false;
+  }
+}
+
+/** Any site can link here, so a page is fetched unasked only for its own wiki, or if it was open before. */
+function isInvited(url) {
+  const origin = (address) => (URL.canParse(address) ? new URL(address).origin : NaN);
+  const before = remembered().some(([, record]) => new URLSearchParams(record.query).get("url") === url);
+  return before || origin(document.referrer) === origin(url);
+}
+
+// Moving and answering
+
+function nextOpen(skipping) {
+  const list = session.list();
+  const after = list.findIndex((each) => each.key === (skipping ?? document.querySelector(".current")?.id)) + 1;
+  return [...list.slice(after), ...list.slice(0, after)].find((each) => isOpen(each) && each.key !== skipping);
+}
+
+/** Goes to a question. A turn that is being checked first needs its rivals drawn. */
+async function ask(question) {
+  if (!question) return;
+  session.at = question.key;
+  if (!byId(question.key)) await session.draw([...new Set([question.thread, ...session.threadsWith(".check .question")])]);
+  reveal(byId(question.key));
+  savePlace();
+}
+
+async function move(by) {
+  if (!session.checking) return step(by), savePlace();
+  const list = session.list();
+  await ask(list[list.findIndex((each) => each.key === session.at) + by] ?? list.find((each) => each.key === session.at));
+}
+
+async function choose(key, answer, thread) {
+  const row = () => byId(`turn-${key.split("_")[0]}`);
+  const top = row().getBoundingClientRect().top;
+  const next = session.checking && nextOpen(key);
+  if (session.checking) session.at = next?.key ?? key;
+  const threads = new Set([thread, next?.thread ?? thread, ...session.threadsWith(".check .question")]);
+  const refusals = await session.answer({ [key]: answer }, [...threads]);
+  if (refusals.length) return notify(...refusals);
+  showProgress();
+  const outcome = key.includes("_") ? `Markup fix ${answer}ed` : `Now ${row().querySelector(".parent").textContent}`;
+  byId("status").textContent = `${outcome}. ${byId("progress").textContent}.`;
+  if (next) return ask(next);
+  scrollBy(0, row().getBoundingClientRect().top - top);
+  if (!inView(shownFor(key))) reveal(shownFor(key));
+  mark(byId(key));
+  (byId(key) ?? row().querySelector(".pick")).focus({ preventScroll: true });
+  savePlace();
+}
+
+async function answerAll(answer) {
+  const open = session.list().filter(isOpen);
+  const changes = Object.fromEntries(open.map((each) => [each.key, each[answer]]));
+  notify(...(await session.answer(changes, [...new Set(open.map((each) => each.thread))])));
+  showProgress();
+  byId("status").textContent = byId("progress").textContent;
+}
+
+async function undo() {
+  const [key, refusals] = await session.undo();
+  if (shownFor(key)) reveal(shownFor(key));
+  notify(...refusals);
+  byId("status").textContent = "Undone.";
+}
+
+function savePlace() {
+  const element = inHand() ?? all(".turn").find(inView);
+  const place = element && scrollY ? [threadOf(element), element.id.replace("turn-", "")] : null;
+  session.save((record) => Object.assign(record, { place, at: session.at }));
+}
+
+// Picking any earlier turn as the parent
+
+function pick(row) {
+  const asking = document.querySelector(".asking");
+  if (asking) return pickAnswer(keyOf(row));
+  if (!row.previousElementSibling) return;
+  row.classList.add("asking");
+  for (let above = row; (above = above.previousElementSibling); ) above.classList.add("eligible");
+  document.body.classList.add("picking");
+  byId("picking").querySelector("bdi").textContent = row.querySelector(".author").textContent;
+  byId("picking").querySelector("span").textContent = row.querySelector(".text").innerText;
+  byId("picking").hidden = false;
+  row.previousElementSibling.querySelector(".pick").focus();
+}
+
+function movePick(by) {
+  const buttons = all(".eligible .pick");
+  buttons[Math.max(0, Math.min(buttons.length - 1, buttons.indexOf(document.activeElement) + by))].focus();
+}
+
+function pickAnswer(parent) {
+  const row = endPicking();
+  return choose(keyOf(row), parent, threadOf(row));
+}
+
+function endPicking() {
+  const row = document.querySelector(".asking");
+  for (const each of all(".eligible, .asking, .picking")) each.classList.remove("eligible", "asking", "picking");
+  byId("picking").hidden = true;
+  row?.querySelector(".pick").focus();
+  return row;
+}
+
+// Finishing
+
+async function finish() {
+  if (!session.checking && (query.has("url") || query.has("file"))) {
+    // If the wiki is down, the wikitext can still be copied, and the wiki itself will notice a conflict.
+    const now = await open(query).catch((error) => notify(error.message));
+    if (now && now.document.text !== session.document.text) {
+      await load(now);
+      return notify("Someone has edited the page. Look at it again, then finish.", byId("notice").firstElementChild.textContent);
+    }
+    if (now) session.document = now.document;
+  }
+  const sampling = recall(session.name).doubtful ? "doubtful" : "in-order";
+  const { html, text } = await session.ask("finish", session.checking ? { task: sampling } : {});
+  const dialog = byId("result");
+  dialog.innerHTML = html;
+  dialog.querySelector("textarea").value = text;
+  const say = (words) => (dialog.querySelector("[role=status]").textContent = words);
+  byId("copy").onclick = () => copy(text).then(() => say("Copied."), (error) => say(error.message));
+  byId("download").onclick = () => {
+    const stem = (session.document.title ?? session.document.name).replace(/^.*[/\\](?=.*\.)|\.\w+$/g, "");
+    const download = stem + (session.checking ? ".labels.jsonl" : ".wiki");
+    Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([text])), download }).click();
+  };
+  byId("write")?.addEventListener("click", () =>
+    act(async () => {
+      await session.ask("write");
+      // The file now shows the moves, so only what was left as it is remains to be remembered.
+      session = new Session(await open(query), query);
+      await session.drawAll();
+      byId("write").disabled = true;
+      say("Written.");
+    }),
+  );
+  dialog.showModal();
+}
+
+const CLICKS = {
+  ".answer": (button) => choose(button.closest(".question").id, button.value, threadOf(button)),
+  ".ask": (button) => ask({ key: keyOf(button), thread: threadOf(button) }),
+  ".pick": (button) => pick(button.closest(".turn")),
+  "#no-one": () => pickAnswer("none"),
+  "#cancel": endPicking,
+  ".picking [data-step]": (button) => movePick(Number(button.dataset.step)),
+  "[data-step]": (button) => move(Number(button.dataset.step)),
+  "[data-all]": (button) => answerAll(button.dataset.all),
+  "#progress": () => ask(nextOpen()),
+  "#undo": undo,
+  "#finish": finish,
+  "#notice button": () => {},
+};
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  const selector = Object.keys(CLICKS).find((each) => button?.matches(each));
+  if (!selector) return;
+  act(() => {
+    if (!button.isConnected) return; // The second of a double click.
+    if (!button.matches(".pick, [data-step], #picking button")) endPicking();
+    return CLICKS[selector](button);
+  });
+});
+byId("threads").addEventListener(
+  "toggle",
+  ({ target }) => target.open && !target.querySelector(".turn") && act(() => session.draw([target.id])),
+  true,
+);
+let scrolling;
+addEventListener("scroll", () => {
+  clearTimeout(scrolling);
+  if (session) scrolling = setTimeout(() => (mark(inHand()), savePlace()), 150);
+});
+byId("view").addEventListener("change", ({ target }) => {
+  if (!target.name) return;
+  query.set(target.name, target.value);
+  history.replaceState(null, "", `?${query}`);
+  session.save((record) => Object.assign(record, { place: null, at: "" }));
+  act(() => load({ ...session }));
+});
+addEventListener("submit", (event) => {
+  if (!event.target.closest("#start")) return;
+  event.preventDefault();
+  if (event.target.id === "by-url") return start({ url: byId("url").value });
+  const text = byId("pasted").value;
+  const name = (text.match(/^=+([^=\n]+)=/m)?.[1] ?? text).trim().slice(0, 60);
+  start({ kept: `Pasted text (${name})` }, new Blob([text]));
+});
+byId("upload").addEventListener("change", ({ target: { files: [file] } }) => file && start({ kept: file.name }, file));
+addEventListener("popstate", () => location.reload());
+history.scrollRestoration = "manual";
+
+act(async () => {
+  try {
+    const named = query.has("url") ? isInvited(query.get("url")) : query.size;
+    if (named) await load(await open(query));
+  } finally {
+    if (!session) showStart();
+  }
+});

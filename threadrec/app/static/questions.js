@@ -1,0 +1,84 @@
+// What the app and the review file share: the question in hand, the keys, and copying.
+
+export const byId = (id) => document.getElementById(id);
+export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const EDGE = 24; // Less than this of a question does not count as in view.
+
+export function inView(element) {
+  if (!element || element.closest("details:not([open])")) return false;
+  const { top, bottom } = element.getBoundingClientRect();
+  const end = Math.min(innerHeight, document.querySelector("footer").getBoundingClientRect().top);
+  return bottom > EDGE && top < end - EDGE;
+}
+
+/** The question that the keys act on: the marked one if it is in view, else the first that is. */
+export function inHand() {
+  const marked = document.querySelector(".question.current");
+  return inView(marked) ? marked : all(".question").find(inView);
+}
+
+export function mark(question) {
+  for (const other of all(".current")) other.classList.remove("current");
+  question?.classList.add("current");
+}
+
+/** Brings a question or a turn into view, with as much of its card as fits. */
+export function reveal(element) {
+  element.closest("details").open = true;
+  mark(element);
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.closest(".turn").scrollIntoView({ block: "center" });
+  element.scrollIntoView({ block: "nearest" });
+}
+
+/** Goes to the next or previous question, counting from what is in view. */
+export function step(by) {
+  const questions = by > 0 ? all(".question") : all(".question").reverse();
+  const at = questions.findIndex((each) => each.matches(".current") && inView(each));
+  const ahead = (each) => inView(each) || each.closest(".turn").getBoundingClientRect().top * by > 0;
+  const next = at < 0 ? questions.find(ahead) : (questions[at + 1] ?? questions[at]);
+  if (next) reveal(next);
+}
+
+export async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A page that is served over plain HTTP has only the old way.
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  addEventListener("copy", fill, { once: true });
+  if (!document.execCommand("copy")) throw new Error("The browser does not allow copying.");
+}
+
+/** A Latin letter as it is typed; any other by its place on the keyboard. */
+function keyOf({ key, code }) {
+  return (/^[a-z]+$/i.test(key) && key !== "Dead" ? key : code.replace(/^(Key|Digit|Numpad)/, "")).toLowerCase();
+}
+
+// A key presses the button that names it: in the question in hand, else in its turn, else in the footer.
+let pressed = Promise.resolve();
+addEventListener("keydown", (event) => {
+  const typing = event.target.closest("select, textarea:not([readonly]), input[type=url], dialog");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  const selector = `[data-key~="${CSS.escape(keyOf(event))}"]`;
+  if (!document.querySelector(selector)) return;
+  event.preventDefault();
+  pressed = pressed.then(idle).then(() => {
+    const question = document.body.matches(".picking") ? null : inHand();
+    const scopes = [question, question?.closest(".turn"), document.querySelector("footer")];
+    const buttons = scopes.flatMap((scope) => (scope ? all(selector, scope) : []));
+    buttons.find((button) => !button.closest("[hidden]"))?.click();
+  });
+});
+
+// A key waits for the drawing that the one before it asked for, so that quick typing acts on the right turn.
+let work = Promise.resolve();
+const idle = () => work;
+export function queue(task) {
+  work = work.then(task);
+}
+
+addEventListener("focusin", ({ target }) => target.closest?.(".question") && mark(target.closest(".question")));
+addEventListener("click", ({ target }) => target.closest(".more")?.closest(".text").classList.add("whole"));

@@ -1,0 +1,103 @@
+"""`threadrec serve`: the web app."""
+
+import logging
+import socket
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from urllib.parse import urlencode
+
+import click
+from waitress.server import create_server
+
+from threadrec.app.server import MAX_BODY, create_app
+from threadrec.cli import options, terminal
+from threadrec.discussion import Genre
+from threadrec.errors import ThreadrecError, named
+from threadrec.scoring.model import BuiltInModels, load_model
+from threadrec.sources.formats import ReadOptions
+from threadrec.sources.inputs import find_sources
+from threadrec.sources.wiki.address import Address
+
+PORT = 8377
+
+
+@click.command("serve")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.PAGE)
+@click.option(
+    "--port",
+    metavar="N",
+    type=click.IntRange(0, 65535),
+    default=PORT,
+    help=f"The port; 0 takes a free one. A browser keeps each port's choices apart.  [default: {PORT}]",
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--url", metavar="URL", help="The address at which others reach a hosted app.")
+@click.option(
+    "--allow-wiki",
+    metavar="SITE",
+    multiple=True,
+    help="Fetch only from this wiki, such as en.wikipedia.org.  [default: from any; when hosted, from none]",
+)
+@options.model
+@options.genre
+@options.reading
+def command(
+    paths: tuple[str, ...],
+    port: int,
+    host: str,
+    url: str | None,
+    allow_wiki: tuple[str, ...],
+    model: Path | None,
+    genre: Genre | None,
+    reading: ReadOptions,
+) -> None:
+    """Start the web app, to repair a talk page or to check reply trees.
+
+    It reads and writes no file but each PATH. With --url, or a --host that others can reach, it is
+    hosted, and then takes no PATH.
+
+    \b
+    Examples:
+      threadrec serve
+      threadrec serve Talk_page.wiki forum.csv
+      threadrec serve --url https://threadrec.example.org --allow-wiki wiki.example.org
+    """
+    options.refuse_together(("--model", "--genre"))
+    name = f"[{host}]" if ":" in host else host
+    is_local = Address.parse(name).is_loopback
+    hosted = url is not None or not is_local
+    if hosted and paths:
+        raise click.UsageError("A hosted app touches no file: leave out PATH, or --url and --host.")
+    sources = find_sources(paths, reading.wiki)
+    for source in sources:
+        if source.problem or source.stream:
+            raise ThreadrecError(
+                source.problem or f"{source.name}: a pipe can be read only once; pass a file"
+            )
+    scorer = (load_model(model) if model else BuiltInModels(genre)).scorer()
+    with named(f"{name}:{port}"):
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    name = socket.gethostname() if host in ("0.0.0.0", "::") else name
+    address = (
+        Address.parse(url or f"http://{name}:{listener.getsockname()[1]}").parts.geturl().rstrip("/") + "/"
+    )
+    app = create_app(
+        url=address if hosted else None,
+        allow_wikis=allow_wiki or (() if hosted else None),
+        files=sources,
+        scorer=scorer,
+        reading=reading,
+    )
+    # Otherwise waitress would put a page in a temporary file, or refuse it before the app can explain.
+    limits = dict.fromkeys(("inbuf_overflow", "outbuf_overflow", "max_request_body_size"), 2 * MAX_BODY)
+    server = create_server(app, sockets=[listener], **limits)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    terminal.show(f"threadrec is at {address} (Ctrl-C stops it)")
+    if sys.stdout.isatty() and not hosted:
+        start = address + (f"?{urlencode({'file': sources[0].name})}" if len(sources) == 1 else "")
+        threading.Thread(target=webbrowser.open, args=(start,), daemon=True).start()
+    server.run()
