@@ -93,8 +93,10 @@ def command(
         reading=reading,
     )
     # Otherwise waitress would put a page in a temporary file, or refuse it before the app can explain.
-    limits = dict.fromkeys(("inbuf_overflow", "outbuf_overflow", "max_request_body_size"), 2 * MAX_BODY)
-    server = create_server(app, sockets=[listener], **limits)
+    room = 2 * MAX_BODY
+    server = create_server(
+        app, sockets=[listener], inbuf_overflow=room, outbuf_overflow=room, max_request_body_size=room
+    )
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     terminal.show(f"threadrec is at {address} (Ctrl-C stops it)")
     if sys.stdout.isatty() and not hosted:
