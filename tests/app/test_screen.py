@@ -90,6 +90,14 @@ def test_accepting_all_spares_what_was_rejected_and_can_be_undone_after_a_reload
     assert result(browser) == PAGE
 
 
+def test_all_markup_is_mended_at_once_and_the_new_parents_are_left_to_review(browser, show):
+    show(GAP + PAGE)
+    browser.click("[data-all=fixes]")
+    assert browser.text("#progress") == "3 of 4 unreviewed"
+    browser.press("r")
+    assert "Whom does Tam" in browser.text(".current")
+
+
 def test_a_far_parent_is_in_view_with_its_turn_and_the_evidence(browser, show):
     show(FAR)
     browser.press("j")
@@ -101,7 +109,7 @@ def test_a_far_parent_is_in_view_with_its_turn_and_the_evidence(browser, show):
 
 
 def test_keys_act_on_what_is_in_view_in_any_layout_and_arrows_only_scroll(browser, show):
-    show(GAP + FAR)
+    show(FAR.replace("\n:More", "\n\n:More", 2))
     browser.press("j" + Keys.ARROW_RIGHT + Keys.ARROW_DOWN * 3)
     browser.until(lambda: browser.execute_script("return scrollY"))
     browser.execute_script("scrollTo(0, 1200)")

@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -44,6 +45,7 @@ def choices(browser, url, step):
     browser.show(url)
     for _ in range(20):
         browser.press(step)
+        time.sleep(0.3)  # Someone reads before choosing.
         yield browser.execute_async_script(CHOSEN)
 
 

@@ -77,7 +77,7 @@ class ChosenRepair:
 
     @cached_property
     def views(self) -> list[ThreadView]:
-        """Every thread, those with findings first."""
+        """Every thread: first those with new parents, then those with other findings."""
         flagged: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in self.review.default.findings:
             if finding.rule not in MARKUP_RULES:
@@ -87,7 +87,7 @@ class ChosenRepair:
             for section in self.sections
             if section.thread
         ]
-        return sorted(views, key=lambda view: (not view.questions, not view.tally))
+        return sorted(views, key=lambda view: (not self._threads[view.thread.id].proposals, not view.tally))
 
     def _refused_fixes(self) -> Iterator[tuple[str, int]]:
         starts = {

@@ -57,7 +57,7 @@ class _State:
             sent = request.get_json()
             state = cls(**sent | {"document": Document(**sent["document"])})
             texts = (state.document.name, state.section or "", state.file or "", *state.answers.values())
-            "".join((state.document.text, *texts, *(state.threads or ())))
+            "".join((state.document.text, *texts, *(state.threads or ())))  # Only text joins.
         except (TypeError, KeyError, AttributeError):
             abort(400, "The request is not one that this version's pages make; reload the page.")
         if len(state.document.text) > MAX_PAGE_CHARACTERS:

@@ -9,7 +9,9 @@ let session;
 
 const threadOf = (element) => element.closest(".thread").id;
 const keyOf = (element) => element.closest(".turn").id.replace("turn-", "");
-const shownFor = (key) => byId(key) ?? byId(`turn-${key.split("_")[0]}`);
+const isFix = (key) => key.includes("_");
+const rowOf = (key) => byId(`turn-${key.split("_")[0]}`);
+const shownFor = (key) => byId(key) ?? rowOf(key);
 const isOpen = (question) => !(question.key in session.answers);
 const plural = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -37,7 +39,8 @@ function act(task) {
 function showProgress() {
   for (const [key, questions] of session.questions) {
     const left = session.checking ? 0 : questions.filter(isOpen).length;
-    byId(key).querySelector("summary .state").textContent = left ? `${left} unreviewed` : "";
+    const [state, text] = [byId(key).querySelector("summary .state"), left ? `${left} unreviewed` : ""];
+    if (state.textContent !== text) state.textContent = text;
   }
   const list = session.list();
   const left = list.filter(isOpen);
@@ -64,6 +67,7 @@ async function load(opened) {
   task.options[0].disabled = !opened.document.language;
   byId("name").textContent = opened.document.title ?? opened.document.name;
   document.title = `${session.label} · threadrec`;
+  document.body.classList.remove("starting");
   document.body.classList.toggle("checking", session.checking);
   [byId("start").hidden, byId("view").hidden, byId("controls").hidden] = [true, false, false];
   byId("threads").replaceChildren();
@@ -92,6 +96,7 @@ function start(source, bytes) {
 
 function showStart() {
   byId("start").hidden = false;
+  document.body.classList.add("starting");
   byId("url").value = query.get("url") ?? "";
   for (const [name, record] of remembered()) {
     const item = byId("recent").lastElementChild.appendChild(document.createElement("li"));
@@ -127,40 +132,42 @@ function nextOpen(skipping) {
 async function ask(question) {
   if (!question) return;
   session.at = question.key;
-  if (!byId(question.key)) await session.draw([...new Set([question.thread, ...session.threadsWith(".check .question")])]);
+  if (!byId(question.key)) await session.draw([question.thread]);
   reveal(byId(question.key));
   savePlace();
 }
 
 async function move(by) {
-  if (!session.checking) return step(by), savePlace();
-  const list = session.list();
-  await ask(list[list.findIndex((each) => each.key === session.at) + by] ?? list.find((each) => each.key === session.at));
-}
-
-async function choose(key, answer, thread) {
-  const row = () => byId(`turn-${key.split("_")[0]}`);
-  const top = row().getBoundingClientRect().top;
-  const next = session.checking && nextOpen(key);
-  if (session.checking) session.at = next?.key ?? key;
-  const threads = new Set([thread, next?.thread ?? thread, ...session.threadsWith(".check .question")]);
-  const refusals = await session.answer({ [key]: answer }, [...threads]);
-  if (refusals.length) return notify(...refusals);
-  showProgress();
-  const outcome = key.includes("_") ? `Markup fix ${answer}ed` : `Now ${row().querySelector(".parent").textContent}`;
-  byId("status").textContent = `${outcome}. ${byId("progress").textContent}.`;
-  if (next) return ask(next);
-  scrollBy(0, row().getBoundingClientRect().top - top);
-  if (!inView(shownFor(key))) reveal(shownFor(key));
-  mark(byId(key));
-  (byId(key) ?? row().querySelector(".pick")).focus({ preventScroll: true });
+  if (session.checking) {
+    const list = session.list();
+    const at = list.findIndex((each) => each.key === session.at);
+    return ask(list[at + by] ?? list[at]);
+  }
+  step(by);
   savePlace();
 }
 
-async function answerAll(answer) {
-  const open = session.list().filter(isOpen);
-  const changes = Object.fromEntries(open.map((each) => [each.key, each[answer]]));
-  notify(...(await session.answer(changes, [...new Set(open.map((each) => each.thread))])));
+async function choose(key, answer, thread) {
+  const top = rowOf(key).getBoundingClientRect().top;
+  const next = session.checking && nextOpen(key);
+  if (session.checking) session.at = next?.key ?? key;
+  const refusals = await session.answer({ [key]: answer }, [thread, next?.thread ?? thread]);
+  if (refusals.length) return notify(...refusals);
+  showProgress();
+  const outcome = isFix(key) ? `Markup fix ${answer}ed` : `Now ${rowOf(key).querySelector(".parent").textContent}`;
+  byId("status").textContent = `${outcome}. ${byId("progress").textContent}.`;
+  if (next) return ask(next);
+  scrollBy(0, rowOf(key).getBoundingClientRect().top - top);
+  if (!inView(shownFor(key))) reveal(shownFor(key));
+  mark(byId(key));
+  (byId(key) ?? rowOf(key).querySelector(".pick")).focus({ preventScroll: true });
+  savePlace();
+}
+
+async function answerAll(which) {
+  const left = session.list().filter((each) => isOpen(each) && (which !== "fixes" || isFix(each.key)));
+  const changes = Object.fromEntries(left.map((each) => [each.key, which === "reject" ? each.reject : each.accept]));
+  notify(...(await session.answer(changes, left.map((each) => each.thread))));
   showProgress();
   byId("status").textContent = byId("progress").textContent;
 }

@@ -5,10 +5,11 @@ export const all = (selector, within = document) => [...within.querySelectorAll(
 const EDGE = 24; // Less than this of a question does not count as in view.
 
 export function inView(element) {
-  if (!element || element.closest("details:not([open])")) return false;
-  const { top, bottom } = element.getBoundingClientRect();
+  const thread = element?.closest(".thread[open]");
   const end = Math.min(innerHeight, document.querySelector("footer").getBoundingClientRect().top);
-  return bottom > EDGE && top < end - EDGE;
+  const shows = ({ top, bottom }) => bottom > EDGE && top < end - EDGE;
+  // The thread comes first, since to measure inside one that is far away would have it laid out.
+  return Boolean(thread) && shows(thread.getBoundingClientRect()) && shows(element.getBoundingClientRect());
 }
 
 /** The question that the keys act on: the marked one if it is in view, else the first that is. */
@@ -36,7 +37,8 @@ export function reveal(element) {
 export function step(by) {
   const questions = by > 0 ? all(".question") : all(".question").reverse();
   const at = questions.findIndex((each) => each.matches(".current") && inView(each));
-  const ahead = (each) => inView(each) || each.closest(".turn").getBoundingClientRect().top * by > 0;
+  const beyond = (box) => (by > 0 ? box.bottom > EDGE : box.top < innerHeight);
+  const ahead = (each) => [each.closest(".thread"), each].every((part) => beyond(part.getBoundingClientRect()));
   const next = at < 0 ? questions.find(ahead) : (questions[at + 1] ?? questions[at]);
   if (next) reveal(next);
 }
@@ -52,15 +54,15 @@ export async function copy(text) {
   if (!document.execCommand("copy")) throw new Error("The browser does not allow copying.");
 }
 
-/** A Latin letter as it is typed; any other by its place on the keyboard. */
+/** A Latin letter or a scrolling key as it is typed; any other key by its place on the keyboard. */
 function keyOf({ key, code }) {
-  return (/^[a-z]+$/i.test(key) && key !== "Dead" ? key : code.replace(/^(Key|Digit|Numpad)/, "")).toLowerCase();
+  return (/^([a-z]|Arrow.*|Page.*|Home|End)$/i.test(key) ? key : code.replace(/^(Key|Digit|Numpad)/, "")).toLowerCase();
 }
 
 // A key presses the button that names it: in the question in hand, else in its turn, else in the footer.
 let pressed = Promise.resolve();
 addEventListener("keydown", (event) => {
-  const typing = event.target.closest("select, textarea:not([readonly]), input[type=url], dialog");
+  const typing = event.target.closest("textarea:not([readonly]), input[type=url], dialog");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   const selector = `[data-key~="${CSS.escape(keyOf(event))}"]`;
   if (!document.querySelector(selector)) return;
@@ -80,5 +82,6 @@ export function queue(task) {
   work = work.then(task);
 }
 
+byId("whole")?.addEventListener("change", ({ target }) => document.body.classList.toggle("whole", target.checked));
 addEventListener("focusin", ({ target }) => target.closest?.(".question") && mark(target.closest(".question")));
 addEventListener("click", ({ target }) => target.closest(".more")?.closest(".text").classList.add("whole"));

@@ -63,7 +63,7 @@ export class Session {
   }
 
   async draw(keys) {
-    this.#show((await this.ask("draw", { threads: keys })).threads);
+    this.#show((await this.#drawn(keys, this.answers)).threads);
   }
 
   /**
@@ -71,13 +71,13 @@ export class Session {
    * refused. If they would cost an earlier answer, all are.
    */
   async answer(changes, keys, { undoable = true } = {}) {
-    const { threads, dropped } = await this.ask("draw", { threads: keys, answers: changed(this.answers, changes) });
+    const { threads, dropped } = await this.#drawn(keys, changed(this.answers, changes));
     const made = Object.entries(changes).filter(([key, value]) => !(key in dropped) && value != this.answers[key]);
     if (Object.keys(dropped).some((key) => key in this.answers)) return Object.values(dropped);
     const before = Object.fromEntries(made.map(([key]) => [key, this.answers[key] ?? null]));
     this.#apply(Object.fromEntries(made));
     this.save((record) => {
-      if (undoable && made.length) record.undo = [...record.undo, { before, keys }].slice(-MOST_UNDONE);
+      if (undoable && made.length) record.undo = [...record.undo, { before, keys: [...new Set(keys)] }].slice(-MOST_UNDONE);
       record.doubtful = Object.keys(record.answers).length > 0 && (record.doubtful || this.task === "doubtful");
     });
     this.#show(threads);
@@ -87,22 +87,24 @@ export class Session {
   /** Takes back the last step. Returns its first key, and the reasons if that was refused. */
   async undo() {
     const { before, keys } = recall(this.name).undo.at(-1);
-    const shown = keys.filter((key) => this.questions.has(key));
     const [key] = Object.keys(before);
-    if (shown.length) this.at = key;
-    const refusals = await this.answer(before, [...new Set([...shown, ...this.threadsWith(".check .question")])], { undoable: false });
+    this.at = key;
+    const refusals = await this.answer(before, keys, { undoable: false });
     this.save((record) => record.undo.pop());
     return [key, refusals];
-  }
-
-  threadsWith(selector) {
-    return all(selector).map((element) => element.closest(".thread").id);
   }
 
   /** The questions in the order in which they are asked, each with its thread's key. */
   list() {
     const list = [...this.questions].flatMap(([thread, some]) => some.map((each) => ({ ...each, thread })));
     return this.task === "doubtful" ? list.sort((a, b) => a.confidence - b.confidence) : list;
+  }
+
+  /** Those of the threads that are shown, and the one that must lose the rivals of the turn checked before. */
+  #drawn(keys, answers) {
+    const asking = all(".check .question").map((question) => question.closest(".thread").id);
+    const threads = [...new Set([...keys, ...asking])].filter((key) => this.questions.has(key));
+    return this.ask("draw", { threads, answers });
   }
 
   #apply(changes) {
