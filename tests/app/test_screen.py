@@ -90,6 +90,15 @@ def test_accepting_all_spares_what_was_rejected_and_can_be_undone_after_a_reload
     assert result(browser) == PAGE
 
 
+def test_rejecting_all_also_rejects_a_fix_that_only_then_is_needed(browser, show):
+    text = signed(("Fares?", "Ada"), (":Keep them.", "Bo"), (":::Ada, why?", "Tam"))
+    show(text)
+    browser.click("[data-all=reject]")
+    assert (browser.text("#progress"), result(browser)) == ("All reviewed", text)
+    browser.press("u")
+    assert browser.text("#progress") == "1 of 1 unreviewed"
+
+
 def test_all_markup_is_mended_at_once_and_the_new_parents_are_left_to_review(browser, show):
     show(GAP + PAGE)
     browser.click("[data-all=fixes]")

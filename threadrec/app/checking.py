@@ -4,22 +4,21 @@ from collections.abc import Sequence
 
 from threadrec.app.answers import Answers, chosen_parents, turn_keys
 from threadrec.app.views import Question, Rival, Row, ThreadView
-from threadrec.discussion import ReplyTree, Thread
+from threadrec.discussion import Thread
 from threadrec.scoring.protocol import Scorer, Scores
-from threadrec.tree import link_all
 
 
 def checked_views(threads: Sequence[Thread], scorer: Scorer, answers: Answers, at: str) -> list[ThreadView]:
     """The inferred trees with the answers laid over them. The turn with the key `at` gets its rivals."""
-    scores = scorer.score(threads)
-    return [_view(*each, answers, at) for each in zip(link_all(threads, scores), scores, strict=True)]
+    return [_view(*each, answers, at) for each in zip(threads, scorer.score(threads), strict=True)]
 
 
-def _view(tree: ReplyTree, scores: Scores, answers: Answers, at: str) -> ThreadView:
-    keys = turn_keys(tree.thread)
+def _view(thread: Thread, scores: Scores, answers: Answers, at: str) -> ThreadView:
+    keys = turn_keys(thread)
     chosen = chosen_parents(keys, answers)
     rows: list[Row] = []
-    for index, (turn, inferred) in enumerate(zip(tree.thread.turns, tree.parents, strict=True)):
+    for index, turn in enumerate(thread.turns):
+        inferred, confidence = scores.best(index)[0]  # The likeliest tree, as parents are always earlier.
         parent = chosen.get(index, inferred)
         row = Row(
             turn=turn,
@@ -28,12 +27,12 @@ def _view(tree: ReplyTree, scores: Scores, answers: Answers, at: str) -> ThreadV
             depth=0 if parent is None else rows[parent].depth + 1,
             changed=parent != inferred,
             answered=index in chosen,
-            confidence=tree.confidences[index] if index else None,
+            confidence=confidence if index else None,
         )
         if index and row.key == at:
-            row.rivals = _rivals(tree.thread, scores, index, parent)
+            row.rivals = _rivals(thread, scores, index, parent)
         rows.append(row)
-    return ThreadView(tree.thread, rows, [Question(row.key, row.confidence) for row in rows[1:]])
+    return ThreadView(thread, rows, [Question(row.key, row.confidence) for row in rows[1:]])
 
 
 def _rivals(thread: Thread, scores: Scores, turn: int, shown: int | None) -> list[Rival]:

@@ -98,9 +98,8 @@ class _Routes:
         state = _State.of_request()
         dropped = {}
         if state.threads is None:
-            dropped = stale(
-                (each.thread for each in self.library.threads(state.document, None)), state.answers
-            )
+            everything = (each.thread for each in self.library.threads(state.document, None))
+            dropped = stale(everything, state.answers)
             state = replace(state, answers={k: v for k, v in state.answers.items() if k not in dropped})
         if state.task == "repair":
             chosen = self._repair(state)
@@ -123,9 +122,8 @@ class _Routes:
         page = open_page(self._file(state.file, on_disk=True), self.library.reading)
         if page.text != state.document.text:
             raise ThreadrecError(f"{page.name}: not written, since the file has changed; reload this page")
-        Rewrite(
-            page.name, page.text, self._repair(state).repair().text, page.encoding, page.path
-        ).write_in_place()
+        repaired = self._repair(state).repair().text
+        Rewrite(page.name, page.text, repaired, page.encoding, page.path).write_in_place()
         return {}
 
     def _file(self, name: str | None, *, on_disk: bool = False) -> Source:

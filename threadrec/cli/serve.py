@@ -66,8 +66,7 @@ def command(
     """
     options.refuse_together(("--model", "--genre"))
     name = f"[{host}]" if ":" in host else host
-    is_local = Address.parse(name).is_loopback
-    hosted = url is not None or not is_local
+    hosted = url is not None or not Address.parse(name).is_loopback
     if hosted and paths:
         raise click.UsageError("A hosted app touches no file: leave out PATH, or --url and --host.")
     sources = find_sources(paths, reading.wiki)
@@ -77,14 +76,12 @@ def command(
                 source.problem or f"{source.name}: a pipe can be read only once; pass a file"
             )
     scorer = (load_model(model) if model else BuiltInModels(genre)).scorer()
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with named(f"{name}:{port}"):
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     name = socket.gethostname() if host in ("0.0.0.0", "::") else name
-    address = (
-        Address.parse(url or f"http://{name}:{listener.getsockname()[1]}").parts.geturl().rstrip("/") + "/"
-    )
+    url = url or f"http://{name}:{listener.getsockname()[1]}"
+    address = Address.parse(url).parts.geturl().rstrip("/") + "/"
     app = create_app(
         url=address if hosted else None,
         allow_wikis=allow_wiki or (() if hosted else None),

@@ -1,5 +1,6 @@
 // The app's screen. It sends each choice to the server, and shows what comes back; it draws nothing itself.
 
+import { endPicking, movePick, startPicking } from "./picking.js";
 import { all, byId, copy, inHand, inView, mark, queue, reveal, step } from "./questions.js";
 import { Session, open } from "./session.js";
 import { forget, keep, recall, remembered } from "./store.js";
@@ -164,10 +165,21 @@ async function choose(key, answer, thread) {
   savePlace();
 }
 
+function pickAnswer(parent) {
+  const row = endPicking();
+  return choose(keyOf(row), parent, threadOf(row));
+}
+
 async function answerAll(which) {
-  const left = session.list().filter((each) => isOpen(each) && (which !== "fixes" || isFix(each.key)));
-  const changes = Object.fromEntries(left.map((each) => [each.key, which === "reject" ? each.reject : each.accept]));
-  notify(...(await session.answer(changes, left.map((each) => each.thread))));
+  const [tried, refusals] = [new Set(), []];
+  const isLeft = (each) => isOpen(each) && !tried.has(each.key) && (which !== "fixes" || isFix(each.key));
+  // A turn that stays where it was may need a fix that its move had made needless.
+  for (let left; (left = session.list().filter(isLeft)).length; ) {
+    const changes = Object.fromEntries(left.map((each) => [each.key, which === "reject" ? each.reject : each.accept]));
+    refusals.push(...(await session.answer(changes, left.map((each) => each.thread), tried.size ? "same" : "new")));
+    for (const each of left) tried.add(each.key);
+  }
+  notify(...refusals);
   showProgress();
   byId("status").textContent = byId("progress").textContent;
 }
@@ -183,39 +195,6 @@ function savePlace() {
   const element = inHand() ?? all(".turn").find(inView);
   const place = element && scrollY ? [threadOf(element), element.id.replace("turn-", "")] : null;
   session.save((record) => Object.assign(record, { place, at: session.at }));
-}
-
-// Picking any earlier turn as the parent
-
-function pick(row) {
-  const asking = document.querySelector(".asking");
-  if (asking) return pickAnswer(keyOf(row));
-  if (!row.previousElementSibling) return;
-  row.classList.add("asking");
-  for (let above = row; (above = above.previousElementSibling); ) above.classList.add("eligible");
-  document.body.classList.add("picking");
-  byId("picking").querySelector("bdi").textContent = row.querySelector(".author").textContent;
-  byId("picking").querySelector("span").textContent = row.querySelector(".text").innerText;
-  byId("picking").hidden = false;
-  row.previousElementSibling.querySelector(".pick").focus();
-}
-
-function movePick(by) {
-  const buttons = all(".eligible .pick");
-  buttons[Math.max(0, Math.min(buttons.length - 1, buttons.indexOf(document.activeElement) + by))].focus();
-}
-
-function pickAnswer(parent) {
-  const row = endPicking();
-  return choose(keyOf(row), parent, threadOf(row));
-}
-
-function endPicking() {
-  const row = document.querySelector(".asking");
-  for (const each of all(".eligible, .asking, .picking")) each.classList.remove("eligible", "asking", "picking");
-  byId("picking").hidden = true;
-  row?.querySelector(".pick").focus();
-  return row;
 }
 
 // Finishing
@@ -258,7 +237,8 @@ async function finish() {
 const CLICKS = {
   ".answer": (button) => choose(button.closest(".question").id, button.value, threadOf(button)),
   ".ask": (button) => ask({ key: keyOf(button), thread: threadOf(button) }),
-  ".pick": (button) => pick(button.closest(".turn")),
+  ".eligible .pick": (button) => pickAnswer(keyOf(button)),
+  ".pick": (button) => startPicking(button.closest(".turn")),
   "#no-one": () => pickAnswer("none"),
   "#cancel": endPicking,
   ".picking [data-step]": (button) => movePick(Number(button.dataset.step)),

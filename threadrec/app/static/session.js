@@ -68,16 +68,18 @@ export class Session {
 
   /**
    * Gives answers in these threads, where null takes one back. Returns the reasons for which any were
-   * refused. If they would cost an earlier answer, all are.
+   * refused. If they would cost an earlier answer, all are. `undoStep` is "new", "same" or null.
    */
-  async answer(changes, keys, { undoable = true } = {}) {
+  async answer(changes, keys, undoStep = "new") {
     const { threads, dropped } = await this.#drawn(keys, changed(this.answers, changes));
     const made = Object.entries(changes).filter(([key, value]) => !(key in dropped) && value != this.answers[key]);
     if (Object.keys(dropped).some((key) => key in this.answers)) return Object.values(dropped);
     const before = Object.fromEntries(made.map(([key]) => [key, this.answers[key] ?? null]));
     this.#apply(Object.fromEntries(made));
     this.save((record) => {
-      if (undoable && made.length) record.undo = [...record.undo, { before, keys: [...new Set(keys)] }].slice(-MOST_UNDONE);
+      const last = (undoStep === "same" && record.undo.pop()) || { before: {}, keys: [] };
+      const step = { before: { ...last.before, ...before }, keys: [...new Set([...last.keys, ...keys])] };
+      if (undoStep && Object.keys(step.before).length) record.undo = [...record.undo, step].slice(-MOST_UNDONE);
       record.doubtful = Object.keys(record.answers).length > 0 && (record.doubtful || this.task === "doubtful");
     });
     this.#show(threads);
@@ -89,7 +91,7 @@ export class Session {
     const { before, keys } = recall(this.name).undo.at(-1);
     const [key] = Object.keys(before);
     this.at = key;
-    const refusals = await this.answer(before, keys, { undoable: false });
+    const refusals = await this.answer(before, keys, null);
     this.save((record) => record.undo.pop());
     return [key, refusals];
   }
