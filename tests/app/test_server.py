@@ -14,6 +14,7 @@ import threadrec
 from threadrec.app import server
 from threadrec.app.lines import gutters
 from threadrec.app.server import create_app
+from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import find_sources
 
 FORUM = Path(__file__).parents[2] / "samples/forum.csv"
@@ -125,6 +126,11 @@ def test_a_file_is_written_in_its_own_form_unless_it_has_changed(tmp_path):
     assert path.read_bytes() == written
     assert "the file has changed" in visitor.post("write", file=str(path)).json["error"]
     assert path.read_bytes() == written
+
+
+def test_the_encoding_of_the_named_files_is_not_forced_on_pasted_text():
+    text = PAGE.replace("Thank you", "Спасибо")
+    assert visit(text, reading=ReadOptions(encoding="cp1251")).document["text"] == text
 
 
 def test_only_the_named_files_are_read_or_written(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from threadrec.app.answers import Answers, chosen_parents, turn_keys
-from threadrec.app.views import Question, Rival, Row, ThreadView
+from threadrec.app.views import Question, Rival, ThreadView, TurnRow
 from threadrec.discussion import Thread
 from threadrec.scoring.protocol import Scorer, Scores
 
@@ -16,11 +16,11 @@ def checked_views(threads: Sequence[Thread], scorer: Scorer, answers: Answers, a
 def _view(thread: Thread, scores: Scores, answers: Answers, at: str) -> ThreadView:
     keys = turn_keys(thread)
     chosen = chosen_parents(keys, answers)
-    rows: list[Row] = []
+    rows: list[TurnRow] = []
     for index, turn in enumerate(thread.turns):
         inferred, confidence = scores.best(index)[0]  # The likeliest tree, as parents are always earlier.
         parent = chosen.get(index, inferred)
-        row = Row(
+        row = TurnRow(
             turn=turn,
             key=keys[index],
             parent=parent,

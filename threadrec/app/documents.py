@@ -74,12 +74,14 @@ class Library:
     reading: ReadOptions
 
     def open(self, source: Source) -> Opened:
+        # The encoding is that of the named files; a browser sends pasted text as UTF-8.
+        reading = self.reading if source.path else replace(self.reading, encoding=None)
         if source.kind is InputKind.DISCUSSIONS:
-            return self._open_discussions(source)
+            return _open_discussions(source, reading)
         if source.remote:
             page = self.wikis.of(source.name, self.reading.wiki).fetch(source.name, self.reading.lang)
         else:
-            page = open_page(source, self.reading)
+            page = open_page(source, reading)
         with named(page.name):
             sections = read_sections(page.text, page.language)
             threads = [section.thread for section in sections if section.thread]
@@ -95,22 +97,6 @@ class Library:
             if each.title
         ]
         return Opened(document=document, headings=headings, section=page.section)
-
-    def _open_discussions(self, source: Source) -> Opened:
-        opened, size = Opened(document=Document(name=source.name), headings=[]), 0
-        for item, _ in read_items(source, self.reading):
-            if isinstance(item, Notice | Skipped):
-                opened.notices.append(item.message)
-            elif isinstance(item, Discussion) and item.thread.turns:
-                line = discussion_line(item.labelled)
-                (returned,) = _discussions(replace(opened.document, text=line), None)
-                opened.lines[thread_key(returned.thread)] = line
-                opened.headings.append((f"#{item.thread.id}", item.thread.title or item.thread.id))
-                if (size := size + len(line)) > MAX_PAGE_CHARACTERS:
-                    raise ThreadrecError(f"{source.name}: {TOO_LONG}; split it into several files")
-        if not opened.lines:
-            raise ThreadrecError(" ".join([f"{source.name}: holds no discussion.", *opened.notices]))
-        return opened
 
     def page(self, document: Document) -> Page:
         if document.language is None:
@@ -130,6 +116,23 @@ class Library:
         name, group = page.title or PurePath(page.name).stem, Articles().of(page)
         for thread in replace(page, section=section).threads():
             yield LabelledThread(thread=named_by_page(thread, name), group=group, parents=())
+
+
+def _open_discussions(source: Source, reading: ReadOptions) -> Opened:
+    opened, size = Opened(document=Document(name=source.name), headings=[]), 0
+    for item, _ in read_items(source, reading):
+        if isinstance(item, Notice | Skipped):
+            opened.notices.append(item.message)
+        elif isinstance(item, Discussion) and item.thread.turns:
+            line = discussion_line(item.labelled)
+            (returned,) = _discussions(replace(opened.document, text=line), None)
+            opened.lines[thread_key(returned.thread)] = line
+            opened.headings.append((f"#{item.thread.id}", item.thread.title or item.thread.id))
+            if (size := size + len(line)) > MAX_PAGE_CHARACTERS:
+                raise ThreadrecError(f"{source.name}: {TOO_LONG}; split it into several files")
+    if not opened.lines:
+        raise ThreadrecError(" ".join([f"{source.name}: holds no discussion.", *opened.notices]))
+    return opened
 
 
 def _discussions(document: Document, section: str | None) -> list[LabelledThread]:

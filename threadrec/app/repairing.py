@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from threadrec.app.answers import ACCEPT, REJECT, Answers, chosen_parents, fix_key, turn_keys
-from threadrec.app.views import Fix, LineChange, Question, Rival, Row, ThreadView, tally
+from threadrec.app.views import Fix, LineChange, Question, Rival, ThreadView, TurnRow, tally
 from threadrec.discussion import Thread
 from threadrec.export.captions import mention
 from threadrec.indent.findings import Finding, Options, Repair
@@ -131,7 +131,7 @@ class ChosenRepair:
     def _view(self, choices: _Choices, written: list[Line], flagged: list[Finding]) -> ThreadView:
         thread, repaired = choices.thread, self._repaired[choices.thread.id]
         rows = [
-            Row(turn=turn, key=key, parent=turn.written_parent, depth=turn.depth)
+            TurnRow(turn=turn, key=key, parent=turn.written_parent, depth=turn.depth)
             for key, turn in zip(choices.keys, repaired.thread.turns, strict=True)
         ]
         for turn, proposal in choices.proposals.items():
@@ -178,7 +178,7 @@ def _is_overruled(proposal: Proposal, chosen: Mapping[int, int | None]) -> bool:
     )
 
 
-def _add_wikitext(rows: list[Row], written: list[Line], repaired: list[Line]) -> None:
+def _add_wikitext(rows: list[TurnRow], written: list[Line], repaired: list[Line]) -> None:
     """Give each row its first line, and every line of its own or just above it that the repair changed."""
     ends = [row.turn.last_line or 0 for row in rows[:-1]]
     now: defaultdict[int, list[Line]] = defaultdict(list)  # An added line has the number of the one above.

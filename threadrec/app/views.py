@@ -52,7 +52,7 @@ class LineChange(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Row:
+class TurnRow:
     turn: Turn
     key: str
     parent: int | None
@@ -72,7 +72,7 @@ class Row:
 @dataclass(frozen=True, slots=True)
 class ThreadView:
     thread: Thread
-    rows: list[Row]
+    rows: list[TurnRow]
     questions: list[Question]
     tally: str = ""
     """Its findings in words. Empty if it has none."""
@@ -111,7 +111,7 @@ class ThreadView:
         return marks
 
 
-def tally(rows: Iterable[Row]) -> str:
+def tally(rows: Iterable[TurnRow]) -> str:
     """The findings counted by kind, such as `2 moves · 1 suggestion · 5 markup fixes`."""
     counts: Counter[tuple[str, str]] = Counter()
     for row in rows:
