@@ -1,10 +1,10 @@
 """What the app opens, in the form that the browser keeps and sends back with each request.
 
-The server holds nothing between requests, so it can be restarted, and can host many people.
+The server needs nothing between requests, so it can be restarted, and can host many people.
 """
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import PurePath
@@ -22,9 +22,9 @@ from threadrec.sources.pages import TOO_LONG, Page, Skipped
 from threadrec.sources.records import json_objects
 from threadrec.sources.wiki.site import Wikis
 from threadrec.wikitext.detection import check_readable
-from threadrec.wikitext.language import load_language
+from threadrec.wikitext.language import Language, load_language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
-from threadrec.wikitext.reader import read_sections
+from threadrec.wikitext.reader import Section
 
 _PAGE_FIELDS = ("name", "text", "title", "namespace", "revision_id", "revised", "script_url")
 
@@ -72,6 +72,8 @@ class Library:
 
     wikis: Wikis
     reading: ReadOptions
+    sections: Callable[[str, Language, str | None], list[Section]]
+    """`read_sections`, with or without a memory."""
 
     def open(self, source: Source) -> Opened:
         # The encoding is that of the named files; a browser sends pasted text as UTF-8.
@@ -83,7 +85,7 @@ class Library:
         else:
             page = open_page(source, reading)
         with named(page.name):
-            sections = read_sections(page.text, page.language)
+            sections = self.sections(page.text, page.language, None)
             threads = [section.thread for section in sections if section.thread]
             check_readable(page.text, page.language, threads)
             if not any(turn.signed for thread in threads for turn in thread.turns):
@@ -114,8 +116,9 @@ class Library:
             return
         page = self.page(document)
         name, group = page.title or PurePath(page.name).stem, Articles().of(page)
-        for thread in replace(page, section=section).threads():
-            yield LabelledThread(thread=named_by_page(thread, name), group=group, parents=())
+        for each in self.sections(page.text, page.language, section):
+            if each.thread:
+                yield LabelledThread(thread=named_by_page(each.thread, name), group=group, parents=())
 
 
 def _open_discussions(source: Source, reading: ReadOptions) -> Opened:

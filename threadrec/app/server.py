@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from flask import Flask, abort, request
@@ -136,7 +137,7 @@ class _Routes:
         with named(page.name):
             sections = [
                 replace(each, thread=None) if each.thread and not state.shows(each.thread) else each
-                for each in read_sections(page.text, page.language, state.section)
+                for each in self.library.sections(page.text, page.language, state.section)
             ]
             return ChosenRepair(page, sections, self.scorer, Options(), state.answers)
 
@@ -169,9 +170,9 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
     guard(app, url)
-    library = Library(
-        visitor_of([allow_wikis] if isinstance(allow_wikis, str) else allow_wikis), reading or ReadOptions()
-    )
+    wikis = visitor_of([allow_wikis] if isinstance(allow_wikis, str) else allow_wikis)
+    # Reading a long page is most of the cost of a choice, but a hosted app may keep no one's page.
+    library = Library(wikis, reading or ReadOptions(), lru_cache(0 if url else 2)(read_sections))
     routes = _Routes(library, scorer or BuiltInModels().scorer(), {each.name: each for each in files}, url)
     app.get("/")(routes.start)
     for route in (routes.open, routes.draw, routes.finish, routes.write):
