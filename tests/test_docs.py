@@ -211,7 +211,7 @@ def writes_a_corpus(result):
 
 @checks("export --format tree samples/forum.csv")
 def outlines_the_forum(result):
-    assert "\n└─ Okke  2024-05-18 08:27  #102\n" in result.stdout
+    assert "\n├─ Okke  2024-05-18 08:27  #102\n" in result.stdout
 
 
 @checks("export --format wikitext samples/forum.jsonl")

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -121,14 +122,6 @@ def test_a_section_need_be_on_only_one_of_the_pages(tmp_path):
     assert done.exit_code == 2 and f"error: {lacking}: " in done.stderr
 
 
-def test_outside_english_new_parents_are_applied_only_on_request(tmp_path):
-    [file] = write(tmp_path, a=GERMAN)
-    done = fix(file)
-    assert done.stdout == GERMAN and "only flagged, unless you give --min-confidence" in done.stderr
-    done = fix("--min-confidence", "0", file)
-    assert done.stdout == GERMAN.replace("\n:@", "\n::@") and "only flagged" not in done.stderr
-
-
 def test_unreadable_signatures_are_never_nothing_to_fix(tmp_path):
     [file] = write(tmp_path, a=GERMAN.replace("Jun.", "Zorblax"))
     done = fix("--check", file)
@@ -197,3 +190,15 @@ def test_options_that_make_no_sense_are_refused(options, message):
     done = fix(*options.split(), "-", stdin=GAP)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_new_parents_are_applied_by_default_only_in_languages_where_harm_is_measured(tmp_path):
+    dutch = GERMAN.replace("Benutzer", "Gebruiker")
+    dutch = re.sub(r"(\d\d:\d\d), 4\. Jun\. 2019", r"4 jun 2019 \1", dutch)
+    [measured, other] = write(tmp_path, de=GERMAN, nl=dutch)
+    done = fix(measured)
+    assert done.stdout == GERMAN.replace("\n:@", "\n::@") and "only flagged" not in done.stderr
+    done = fix(other)
+    assert done.stdout == dutch and "in nl; new parents are only flagged, unless" in done.stderr
+    done = fix("--min-confidence", "0", other)
+    assert done.stdout == dutch.replace("\n:@", "\n::@") and "only flagged" not in done.stderr

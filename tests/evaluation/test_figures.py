@@ -73,7 +73,8 @@ def test_confidences_follow_their_turns_into_time_order(report):
 
 def test_flags_repairs_and_shifts(report):
     found = report.indentation
-    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 1, "harmed": 1}
+    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 1, "harmed": 1, "moved": 2}
+    assert found.needed.value == 0.5
     assert (found.misindented.value, found.repaired.value, found.harmed.value) == (2 / 7, 1 / 2, 1 / 5)
     assert (found.flag_precision.value, found.flag_recall.value) == (1 / 2, 1 / 2)
     assert found.shifts == Shifts(left={1: 1}, right={1: 1}, same_level=0)
@@ -103,7 +104,7 @@ def test_a_higher_threshold_flags_but_moves_nothing(tmp_path):
     found = evaluate(
         gold_in(tmp_path), ScriptedModel(), settings=["indented"], min_confidence=0.9
     ).indentation
-    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 0, "harmed": 0}
+    assert found.counts == {"misindented": 2, "flagged": 2, "repaired": 0, "harmed": 0, "moved": 0}
 
 
 @pytest.mark.parametrize(("include_closed", "turns", "repaired"), [(False, 0, 0), (True, 3, 1)])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support.talk import Told, mend, page, short, turns
 
+from threadrec import fix_indent
 from threadrec.indent.repair import repair
 from threadrec.wikitext.reader import read_threads
 
@@ -41,7 +42,7 @@ PAGES = {
         [*(":" * depth for depth in range(9)), "::", "::"],
         [("list-gap", 11, True), ("wrong-parent", 12, False), ("list-gap", 13, True)],
     ),
-    "reply-below-a-rule": ({1: 0}, None, [("wrong-parent", 10, False)]),
+    "reply-below-a-rule": ({1: 0}, None, []),
     "reply-pulled-into-a-list": ({}, ["", ":#", ":#", ":#", "::", ":::"], [("skipped-level", 6, True)]),
     "newsletter": ({1: 0}, None, []),
 }
@@ -217,3 +218,23 @@ def test_the_courier_marks_a_mass_message_whose_note_is_gone():
 def test_a_newsletter_is_left_alone_in_all_its_subsections():
     lines = [*NEWS, "=== Drives ===", *NEWS, "=== Guides ===", *NEWS, "~Wick", NOTE]
     assert short(repair(page(*lines), None).text) == lines
+
+
+@pytest.mark.parametrize(
+    ("name", "moved"),
+    [
+        ("vote-made-a-reply", {4: "*"}),
+        ("addendum-drags-the-thread", {}),
+        ("own-follow-up", {}),
+        ("reply-below-a-rule", {}),
+        ("newsletter", {}),
+    ],
+)
+def test_what_the_built_in_model_moves(name, moved):
+    lines = (Path(__file__).with_name("edits") / f"{name}.wiki").read_text("utf-8").split("\n")
+    result = fix_indent("\n".join(lines))
+    expected = [moved[n] + line.lstrip(":") if n in moved else line for n, line in enumerate(lines, 1)]
+    assert result.text.split("\n") == expected
+    assert [(finding.rule, finding.line) for finding in result.findings] == [
+        ("wrong-parent", n) for n in moved
+    ]

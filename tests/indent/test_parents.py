@@ -5,7 +5,6 @@ from support.talk import Told, mend, page, short
 
 from threadrec.errors import ThreadrecError
 from threadrec.indent.findings import RULES, Options
-from threadrec.indent.plan import Move, thresholds_for
 from threadrec.indent.repair import repair
 from threadrec.wikitext.language import load_language
 
@@ -43,14 +42,6 @@ def test_a_likely_parent_is_only_flagged():
     assert mend(CHAIN, {3: (0, 0.4)}, min_confidence=0)[0][-1] == ":d ~Elm"
 
 
-@pytest.mark.parametrize(("written", "moved"), [(0.03, True), (0.2, False)])
-def test_by_default_the_threshold_applies_against_the_written_parent(written, moved):
-    move = Move(0, 0.75, gain=0.75 - written)
-    assert thresholds_for(0.9).admits(move) == moved
-    assert thresholds_for(0.9, min_confidence=0.75).admits(move)
-    assert not thresholds_for(0.9).admits(Move(0, 0.69, gain=0.69))
-
-
 def test_a_move_that_would_close_a_later_turns_parent_is_out_of_place():
     lines = ["a ~Ada", ":b ~Bo", "::c ~Tam", "::d ~Elm"]
     assert mend(lines, {2: 0}) == (lines, [("out-of-place", 4, False)])
@@ -65,12 +56,6 @@ def test_a_parent_in_a_closed_subthread_is_out_of_place():
 def test_going_back_to_the_margin_below_a_deep_chain_gets_an_outdent():
     mended, _ = mend([*chain(6), "y ~Bo", ":z ~Tam"], {6: 5})
     assert mended == [*chain(6), "{{od|5}}y ~Bo", ":z ~Tam"]
-
-
-def test_a_chain_is_not_pushed_past_depth_eight():
-    lines = ["a ~Ada", ":b ~Bo", *(":" + line for line in chain(8))]
-    mended, _ = mend(lines, {2: 1})
-    assert mended[-2:] == ["::::::::x ~Ada", "{{od|8}}x ~Ada"]
 
 
 def test_other_languages_get_flags_and_no_template():
@@ -158,3 +143,19 @@ def test_an_outdent_leaves_preformatted_lines_as_they_are():
     assert mend([*chain(6), "y", " code", "z ~Bo"], {6: 5})[0][6:] == ["{{od|5}}y", " code", "z ~Bo"]
     lines = [*chain(6), " code ~Bo"]
     assert mend(lines, {6: 5}) == (lines, [("wrong-parent", 8, False)])
+
+
+@pytest.mark.parametrize(("acceptability", "findings"), [(0.1, [True]), (0.3, [False]), (0.5, [])])
+def test_a_turn_moves_or_is_flagged_only_if_its_written_parent_is_probably_wrong(acceptability, findings):
+    scorer = Told({3: (0, 0.9)}, acceptability={3: acceptability})
+    assert [finding.fixed for finding in repair(page(*CHAIN), scorer).findings] == findings
+
+
+def test_a_writers_turns_side_by_side_stay_and_count_as_one():
+    lines = ["a ~Ada", ":b ~Bo", ":c ~Bo", "::d ~Tam"]
+    assert mend(lines, {2: 1, 3: 1}) == mend(lines, {2: 1, 3: 1}, min_confidence=0) == (lines, [])
+
+
+def test_an_unsigned_list_is_answered_by_no_one():
+    lines = ["* one source", "* another", "----", ":a ~Ada"]
+    assert mend(lines, {1: 0}) == (lines, [])

@@ -6,6 +6,7 @@ import re
 import pytest
 from support.talk import Told, page
 
+from threadrec.indent.findings import Options
 from threadrec.indent.repair import repair
 from threadrec.wikitext.reader import read_threads
 
@@ -32,7 +33,7 @@ def messy_page(rng):
     for _ in range(rng.randint(2, 10)):
         prefix = "".join(rng.choices(":*#", (8, 2, 1), k=depth))
         body = rng.choice(BODIES).format(prefix=prefix)
-        text += f"{prefix}{body} ~{rng.choice(['Ada', 'Bo', 'Tam'])}{rng.choice(BETWEEN)}"
+        text += f"{prefix}{body} ~{rng.choice(['Ada', 'Bo', 'Tam', 'Elm', 'Cy', 'Di'])}{rng.choice(BETWEEN)}"
         depth = max(0, depth + rng.choice([1, 1, 1, 2, 0, -1, -depth]))
     return page(text)
 
@@ -99,6 +100,6 @@ def test_a_rendered_tree_reads_back_as_that_tree(written_depths):
         depths = [
             rng.randint(0, 5) if turn and written_depths == "random" else 0 for turn in range(len(tree))
         ]
-        text = page(*(f"{':' * depth}words ~Ada" for depth in depths))
-        (thread,) = read_threads(repair(text, Told(dict(enumerate(tree)))).text)
+        text = page(*(f"{':' * depth}words ~{'AB'[n % 2]}" for n, depth in enumerate(depths)))
+        (thread,) = read_threads(repair(text, Told(dict(enumerate(tree))), Options(min_confidence=0)).text)
         assert [turn.written_parent for turn in thread.turns] == tree

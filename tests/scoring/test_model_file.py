@@ -73,7 +73,7 @@ def test_the_default_model_is_small_and_loaded_once():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        (lambda: with_header('"version": 1', '"version": 2'), r"newer threadrec \(it uses format version 2"),
+        (lambda: with_header('"version": 1', '"version": 3'), r"newer threadrec \(it uses format version 3"),
         (lambda: with_header("words-1", "words-2"), "newer threadrec .*tokeniser 'words-2'"),
         (lambda: with_header("position.none", "tone.sarcasm"), "newer threadrec .*feature 'tone.sarcasm'"),
         (lambda: with_header("threadrec-model", "other"), "not a threadrec model"),

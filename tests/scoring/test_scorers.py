@@ -9,7 +9,6 @@ from support.forum import PEOPLE, everything, invented, thread_of
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError
-from threadrec.scoring import scorers
 from threadrec.scoring.candidates import WINDOW
 from threadrec.scoring.model import load_model
 
@@ -85,14 +84,6 @@ def test_earlier_scores_change_nothing(scorer):
     assert everything(scorer, changed, scorer.score(threads)) == everything(scorer, changed)
 
 
-def test_earlier_scores_spare_all_work_on_the_text(monkeypatch):
-    scorer, threads = load_model().scorer(), mixed_threads()
-    changed = [reindented(thread) for thread in threads]
-    earlier, expected = scorer.score(threads), everything(scorer, changed)
-    monkeypatch.delattr(scorers, "ThreadFeatures")
-    assert everything(scorer, changed, earlier) == expected
-
-
 def test_only_the_default_scorer_sees_indentation():
     threads = mixed_threads()
     changed = [reindented(thread) for thread in threads]
@@ -112,8 +103,8 @@ def test_the_candidates_of_a_long_thread():
     thread = thread_of(*turns, ("Quillwort", "Brackenfen, I agree.", 2))
     thread = replace(thread, turns=(*thread.turns[:-1], replace(thread.turns[-1], written_parent=20)))
     (scores,) = load_model().scorer().score([thread])
-    candidates = set(scores.last.parent[scores.last.turn == 60].tolist())
-    assert candidates == {-1, 0, 1, 2, 3, 8, 12, 15, 20, *range(60 - WINDOW, 60)}
+    candidates = {parent for parent, _ in scores.candidates(60)}
+    assert candidates == {None, 0, 1, 2, 3, 8, 12, 15, 20, *range(60 - WINDOW, 60)}
     assert scores.probability(60, 30) == 0
 
 
@@ -170,7 +161,7 @@ def test_english_words_count_only_in_english():
         turns = ("A", "Ferry timetable"), ("B", "Harbour museum"), ("C", f"{opening} xyzzy")
         return everything(load_model().scorer(), [thread_of(*turns, language=language)])
 
-    assert table("Thanks", "de") == table("Oppose", "de")
+    assert table("Thanks", "fi") == table("Oppose", "fi")
     assert table("Thanks", "en") != table("Oppose", "en")
     assert table("Thanks", "en") == table("Thanks", "en-GB")
 

@@ -34,6 +34,7 @@ class Believer:
     """`beliefs` gives (parent, probability, evidence) by author. Everyone else is rightly indented."""
 
     threshold = 0.7
+    languages = ("en",)
 
     def __init__(self, beliefs=BELIEFS):
         self.beliefs = beliefs
@@ -55,6 +56,12 @@ class Beliefs:
 
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
+
+    def acceptability(self, turn):
+        return self.probability(turn, self.turns[turn].written_parent)
+
+    def need(self, turn, parent):
+        return self.probability(turn, parent) * (1 - self.acceptability(turn))
 
     def evidence(self, turn, parent):
         belief = self.beliefs.get(self.turns[turn].author, ())

@@ -78,18 +78,19 @@ class ScriptedModel:
 
 class _Scorer:
     threshold = 0.8
+    languages = ("en",)
 
     def __init__(self, answers, shown):
         self.answers, self.shown = answers, shown
 
     def score(self, threads, earlier=None):
         self.shown += threads
-        return [_Scores([turn.text for turn in thread.turns], self.answers) for thread in threads]
+        return [_Scores(thread, self.answers) for thread in threads]
 
 
 class _Scores:
-    def __init__(self, texts, answers):
-        self.texts, self.answers = texts, answers
+    def __init__(self, thread, answers):
+        self.turns, self.texts, self.answers = thread.turns, [turn.text for turn in thread.turns], answers
 
     def best(self, turn):
         parent, confidence = self.answers.get(self.texts[turn], (None, 1.0))
@@ -101,6 +102,12 @@ class _Scores:
 
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
+
+    def acceptability(self, turn):
+        return self.probability(turn, self.turns[turn].written_parent)
+
+    def need(self, turn, parent):
+        return self.probability(turn, parent) * (1 - self.acceptability(turn))
 
     def evidence(self, turn, parent):
         return ()

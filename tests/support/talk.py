@@ -35,8 +35,10 @@ class Told:
     """Scores by turn index: `{3: 0}` or `{3: (0, 0.6)}`. Every other turn answers its written parent."""
 
     threshold = 0.7
+    languages = ("en",)
 
-    def __init__(self, parents):
+    def __init__(self, parents, acceptability=None):
+        self.acceptability = acceptability or {}
         self.parents = {turn: p if isinstance(p, tuple) else (p, 0.9) for turn, p in parents.items()}
 
     def belief(self, thread, turn):
@@ -57,6 +59,13 @@ class _Scores:
 
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
+
+    def acceptability(self, turn):
+        written = self.probability(turn, self.thread.turns[turn].written_parent)
+        return self.scorer.acceptability.get(turn, written)
+
+    def need(self, turn, parent):
+        return self.probability(turn, parent) * (1 - self.acceptability(turn))
 
     def evidence(self, turn, parent):
         return (Evidence(reason="was told so"),)

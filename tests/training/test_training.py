@@ -1,7 +1,6 @@
 import json
-import operator
+import random
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,10 +12,8 @@ from threadrec.scoring.model import load_model
 from threadrec.scoring.model_file import model_bytes
 from threadrec.scoring.vocabulary.tokeniser import hashes
 from threadrec.sources.discussions.jsonl import discussion_line
-from threadrec.training.calibration import lowest_safe_threshold
 from threadrec.training.data import read_training_data
 from threadrec.training.examples import TrainingThread, in_time_order
-from threadrec.training.folds import assign_folds
 from threadrec.training.networks import _gradients
 from threadrec.training.trainer import train
 
@@ -39,7 +36,6 @@ def test_a_model_learns_in_every_setting(model):
     assert accuracy(model.scorer(), UNSEEN) > 0.9
     for threads in (UNSEEN, changed(author=None, timestamp=None), changed(language="fi")):
         assert accuracy(model.scorer(flat=True), threads) > 0.85
-    assert 0.5 <= model.scorer().threshold < 1
 
 
 def test_a_model_knows_its_articles_and_holds_no_names(model, tmp_path):
@@ -85,21 +81,6 @@ def test_a_model_that_saw_no_indentation_moves_nothing_by_default():
 def test_nothing_to_learn_from(threads):
     with pytest.raises(ThreadrecError, match="nothing to learn from"):
         train(threads)
-
-
-def test_the_threshold_lets_one_right_turn_in_250_be_harmed():
-    right = LabelledThread(thread=thread_of(("A", "x", 0), ("B", "y", 1)), group="", parents=((), (0,)))
-    confidences = [0.97, 0.9, 0.802, 0.7] + [0.1] * 496
-    scores = [
-        SimpleNamespace(
-            best=lambda turn, chance=chance: [(None, chance)],
-            probability=lambda *_, chance=chance: 1 - chance,
-        )
-        for chance in confidences
-    ]
-    examples = [TrainingThread.of(right, 0)] * 500
-    assert lowest_safe_threshold(examples, scores) == 0.805
-    assert lowest_safe_threshold(examples[:199], scores[-199:]) == 1
 
 
 def test_a_copy_in_time_order_keeps_who_answers_whom():
@@ -189,12 +170,44 @@ def test_the_command_refuses_clearly_and_loses_nothing(cli, tmp_path, out, data,
     assert not (tmp_path / "m").exists()
 
 
-def test_a_folds_teacher_never_sees_its_labels():
-    def by_fold(threads):
-        network = train(threads + unlabelled(invented(3, seed=1, indented=True))).indented.networks[0]
-        return [part.tolist() for part in np.split(network.weights, len(set(folds)), axis=1)]
+def doubtful(count, language, seed=0):
+    """Threads whose last turn stands at the margin. That is as good as any place if it says "Also"."""
+    rng = random.Random(seed)
+    threads = []
+    for number in range(count):
+        fine = rng.random() < 0.5
+        turns = ("A", "Why?", 0), ("B", "Because.", 1), ("C", "Also this." if fine else "Yes, that." * 20, 0)
+        parents = ((), (0,), (1, None) if fine else (1,))
+        threads.append(
+            LabelledThread(
+                thread=thread_of(*turns, language=language), group=f"{language}{number}", parents=parents
+            )
+        )
+    return threads
 
-    data = invented(6, indented=True)
-    folds = assign_folds([one.group for one in data], 5)
-    before, after = by_fold(data), by_fold([replace(data[0], parents=((None,),) * 8), *data[1:]])
-    assert [fold for fold, same in enumerate(map(operator.eq, before, after)) if same] == folds[:1]
+
+@pytest.mark.slow
+def test_a_move_is_needed_only_where_the_written_parent_is_not_acceptable_too():
+    scorer = train(doubtful(60, "en") + doubtful(260, "de") + doubtful(20, "fr")).scorer()
+    unseen = doubtful(10, "en", seed=1)
+    for one, scores in zip(unseen, scorer.score([one.thread for one in unseen]), strict=True):
+        assert scores.best(2)[0][0] == 1
+        assert (scores.acceptability(2) > 0.5) == (scores.need(2, 1) < 0.5) == (None in one.parents[2])
+    assert scorer.languages == ("en", "de")
+
+
+def test_too_few_labels_move_nothing_by_default():
+    assert train(invented(3, indented=True)).scorer().threshold == 1
+
+
+def test_confidence_is_fitted_on_articles_that_the_networks_never_saw():
+    """Networks can learn random labels by heart. Only held-out folds show that they know nothing."""
+    rng = random.Random(0)
+
+    def guessed(threads):
+        return [replace(one, parents=((), *((rng.randrange(t),) for t in range(1, 8)))) for one in threads]
+
+    scorer, unseen = train(guessed(invented(60))).scorer(), guessed(invented(60, seed=1))
+    scores = scorer.score([one.thread for one in unseen])
+    confidence = np.mean([each.best(turn)[0][1] for each in scores for turn in range(1, 8)])
+    assert confidence == pytest.approx(accuracy(scorer, unseen), abs=0.1)

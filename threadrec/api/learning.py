@@ -26,7 +26,7 @@ from threadrec.training.data import read_training_data
 def train(data: FilePath | Iterable[Thread], *, seed: int = 0) -> Model:
     """A model from a file, or from threads with gold parents or indentation. `Model.save` writes it."""
     if isinstance(data, str | os.PathLike):
-        return trainer.train(read_training_data([os.fspath(data)]), seed)
+        return trainer.train(read_training_data([os.fspath(data)], warn=warnings.warn), seed)
     return trainer.train([labelled for _, labelled in _labelled(data)], seed)
 
 

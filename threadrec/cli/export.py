@@ -148,7 +148,7 @@ def command(
             f"{decisions}: {unused:,} of {count(len(checked), 'decision')} matched no exported turn"
         )
     if scoring:
-        reporting.note_other_languages(summary, "only the features that need no language are used")
+        reporting.note_other_languages(summary, scoring, "only the features that need no language are used")
     raise click.exceptions.Exit(reporting.conclude(summary))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from threadrec.batch.jobs import Scoring
 from threadrec.batch.results import PageResult, Summary
 from threadrec.batch.run import Run
 from threadrec.batch.shards import write_shards
@@ -105,14 +106,20 @@ def _by_rule(counts: Counter[str], verb: str) -> str:
     return f"{counts.total():,} {verb} ({listed})" if counts else ""
 
 
-def note_other_languages(summary: Summary, consequence: str) -> None:
-    if others := sorted(set(summary.languages) - {"en"}):
-        codes = printable(", ".join(others))
-        terminal.note(
-            f"note: accuracy is measured only in English. In other languages ({codes}) {consequence}"
+def note_other_languages(summary: Summary, scoring: Scoring, consequence: str) -> None:
+    """Say what follows for the languages in which the model has not been shown to do little harm."""
+    if summary.languages.keys() - {"en"} and (others := summary.languages.keys() - scoring.load().languages):
+        codes = printable(", ".join(sorted(others)))
+        terminal.note(f"note: the model is not measured well enough in {codes}; {consequence}")
+
+
+def note_unapplied_parents(summary: Summary, scoring: Scoring | None, options: Options) -> None:
+    if (
+        scoring
+        and "wrong-parent" in options.rules
+        and options.min_confidence is None
+        and options.accept is None
+    ):
+        note_other_languages(
+            summary, scoring, "new parents are only flagged, unless you give --min-confidence"
         )
-
-
-def note_unapplied_parents(summary: Summary, options: Options) -> None:
-    if "wrong-parent" in options.rules and options.min_confidence is None and options.accept is None:
-        note_other_languages(summary, "new parents are only flagged, unless you give --min-confidence")

@@ -25,7 +25,9 @@ from threadrec.text import printable
 from threadrec.wikitext.detection import check_readable
 from threadrec.wikitext.reader import read_sections
 
-OTHER_LANGUAGE = "The model's accuracy is measured only in English, so new parents here are only suggested."
+OTHER_LANGUAGE = (
+    "The model is not measured well enough in this language, so new parents here are only suggested."
+)
 PIPED = "The page came from standard input, so pipe the same text into the command below."
 
 
@@ -111,7 +113,7 @@ def command(
     words += ["--", target] if target.startswith("-") and target != STDIN else [target]
     writing = [("--in-place", "Rewrite the file")] if page.path else []
     writing += [("--save", "Save to the wiki")] if source.remote else []
-    notices = [OTHER_LANGUAGE] * (page.language.code != "en" and min_confidence is None)
+    notices = [OTHER_LANGUAGE] * (page.language.code not in scorer.languages and min_confidence is None)
     notices += [PIPED] * (target == STDIN)
     apply = Command(program=_program(), arguments=quoted(words), writing=tuple(writing))
     document = review_page(page.title or page.name, result, apply, notices).encode(errors="replace")

@@ -39,7 +39,7 @@ def command(data: tuple[str, ...], out: Path, seed: int, reading: ReadOptions) -
       threadrec train --out pairs.model pages/
     """
     check_destination(out)
-    threads = read_training_data(data, reading)
+    threads = read_training_data(data, reading, warn=terminal.warn)
     name = f"{data[0]} and the other data" if data[1:] else data[0]
     with named(name), terminal.progress("training", STAGES, "stage") as advance:
         model = train(threads, seed, advance=advance)
@@ -52,6 +52,6 @@ def command(data: tuple[str, ...], out: Path, seed: int, reading: ReadOptions) -
             "Without labels the model has only lexical pairs, which are too weak to edit a page by."
         )
     if (threshold := model.scorer().threshold) < 1:
-        terminal.note(f"fix-indent applies a new parent from {threshold:.1%} against the written one.")
+        terminal.note(f"fix-indent makes a move by default if it is {threshold:.0%} likely to be needed.")
     else:
         terminal.note("fix-indent applies this model's new parents only with --min-confidence.")

@@ -25,6 +25,7 @@ class _LinkOutcome:
     confidence: float
     model_right: bool
     right_after: bool
+    moved: bool
 
 
 def score_indentation(
@@ -45,6 +46,7 @@ def score_indentation(
     confidences = np.array([case.confidence for case in cases])[disputed]
     shifts = Counter(case.shift for case in cases if case.misindented and case.shift is not None)
     counts = {"misindented": wrong, "flagged": flagged, "repaired": repaired, "harmed": harmed}
+    counts["moved"] = column("moved")
     estimates = statistics.bootstrap(
         {
             "misindented": (wrong, 1),
@@ -53,6 +55,7 @@ def score_indentation(
             "flag_parent_precision": (flagged & wrong & model_right, flagged),
             "repaired": (repaired, wrong),
             "harmed": (harmed, ~wrong),
+            "needed": (repaired, counts["moved"]),
         },
         [case.group for case in cases],
         seed,
@@ -74,7 +77,7 @@ def score_indentation(
 
 def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> Iterator[_LinkOutcome]:
     assert prediction.repair
-    turns = gold.labelled.thread.turns
+    turns, planned = gold.labelled.thread.turns, prediction.repair.parents
     written = [turn.written_parent for turn in turns]
     for link in gold.links:
         if turns[link.turn].closed and not include_closed:
@@ -89,5 +92,6 @@ def _cases(gold: GoldThread, prediction: Prediction, include_closed: bool) -> It
             disputed=prediction.parents[inferred] != written[as_written],
             confidence=prediction.confidences[inferred],
             model_right=link.is_right(prediction.parents),
-            right_after=link.is_right(prediction.repair.parents),
+            right_after=link.is_right(planned),
+            moved=planned[link.exit(planned)] != written[as_written],
         )

@@ -55,7 +55,7 @@ def predict(
                     ]
                 ),
                 lexical_parents=shown.restore(lexical_tree.parents),
-                repair=forecast(shown.thread, scored, ranker, min_confidence, include_closed)
+                repair=forecast(shown.thread, scored, ranker.threshold, min_confidence, include_closed)
                 if shown.thread.indented
                 else None,
             )

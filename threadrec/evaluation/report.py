@@ -87,6 +87,8 @@ class IndentationReport:
     flag_parent_precision: Estimate
     repaired: Estimate
     harmed: Estimate
+    needed: Estimate
+    """The repaired, among the turns that get another parent."""
     move_calibration: Calibration
     flag_curve: tuple[Point, ...]
 

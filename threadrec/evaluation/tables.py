@@ -82,6 +82,7 @@ def _indentation(report: IndentationReport) -> Iterator[str]:
             ["  with the right parent", _share(report.flag_parent_precision), f"of {flagged:,} flagged"],
             ["flag recall", _share(report.flag_recall), f"of {wrong:,} misindented"],
             ["repaired", _share(report.repaired), f"{counts['repaired']:,} of {wrong:,} misindented"],
+            ["moves needed", _share(report.needed), f"of {counts['moved']:,} moved"],
             [
                 "harmed",
                 _share(report.harmed, 2),

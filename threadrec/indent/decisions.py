@@ -7,9 +7,12 @@ from typing import NamedTuple
 from threadrec.discussion import Thread
 from threadrec.indent.markup.mending import rendered
 from threadrec.indent.markup.render import RenderContext, Rendering, render
-from threadrec.indent.plan import Thresholds, parents_of, plan, planned_parents, proposals, thresholds_for
+from threadrec.indent.plan import Thresholds, parents_of, plan, proposals
 from threadrec.indent.settle import Outcome, ScoredMove, run_all, settle
 from threadrec.scoring.protocol import Scorer, Scores
+
+FLAGGED_FROM = Thresholds(confidence=0.5, written_is_wrong=0.6)
+"""The new parent is likelier than all the others together, and the written one is probably wrong."""
 
 
 class ThreadToRepair(NamedTuple):
@@ -26,10 +29,6 @@ class Forecast(NamedTuple):
     parents: tuple[int | None, ...]
 
 
-LIKELY = 0.5
-"""From here a parent is flagged: it is then likelier than all the others together."""
-
-
 class Verdict(NamedTuple):
     proposal: ScoredMove
     rule: str = "wrong-parent"
@@ -37,10 +36,10 @@ class Verdict(NamedTuple):
     obstacle: str | None = None
 
 
-def verdicts(outcome: Outcome, confident: float, context: RenderContext) -> dict[int, Verdict]:
+def verdicts(outcome: Outcome, context: RenderContext) -> dict[int, Verdict]:
     """The moves made and the flags. Flags come from the repaired text, so a second run repeats them."""
     found = {turn: Verdict(proposal, fixed=True) for turn, proposal in outcome.moves.items()}
-    likely = proposals(outcome.thread, outcome.scores, Thresholds(LIKELY), context.options.include_closed)
+    likely = proposals(outcome.thread, outcome.scores, FLAGGED_FROM, context.options.include_closed)
     likely = {turn: moves[:1] for turn, moves in likely.items() if turn not in found}
     if not likely:
         return found
@@ -55,7 +54,7 @@ def verdicts(outcome: Outcome, confident: float, context: RenderContext) -> dict
                 None if outcome.settled else "the thread's parents do not settle"
             )
             found[turn] = Verdict(proposal, obstacle=obstacle)
-        elif move.confidence >= confident:
+        elif move.confidence >= _out_of_place_from(context.options.min_confidence):
             found[turn] = Verdict(
                 proposal, "out-of-place", obstacle="no indentation can show that where it stands"
             )
@@ -74,7 +73,7 @@ def decide(
     for job in batch:
         if scorer and _needs_scores(job):
             outcome = next(outcomes)
-            yield outcome.rendering, verdicts(outcome, _confident_from(job, scorer).confidence, job.context)
+            yield outcome.rendering, verdicts(outcome, job.context)
         else:
             yield rendered(job.start, {}, job.context), {}
 
@@ -83,35 +82,37 @@ def _needs_scores(job: ThreadToRepair) -> bool:
     return len(job.thread.turns) > 1 and job.context.options.needs_model
 
 
-def _confident_from(job: ThreadToRepair, scorer: Scorer) -> Thresholds:
-    return thresholds_for(scorer.threshold, job.context.options.min_confidence)
+def _out_of_place_from(min_confidence: float | None) -> float:
+    """The least confidence for a flag that no edit can answer."""
+    return 0.7 if min_confidence is None else min_confidence
+
+
+def _sure_from(threshold: float, min_confidence: float | None) -> Thresholds:
+    return Thresholds(need=threshold) if min_confidence is None else Thresholds(min_confidence)
 
 
 def _applied_from(job: ThreadToRepair, scorer: Scorer) -> Thresholds:
     options = job.context.options
-    # The model's accuracy is measured only in English.
-    trusted = options.min_confidence is not None or job.context.language.code == "en"
-    return (
-        _confident_from(job, scorer) if trusted and "wrong-parent" in options.rules else Thresholds(math.inf)
-    )
-
-
-def _flagged(thread: Thread, scores: Scores, thresholds: Thresholds, include_closed: bool) -> frozenset[int]:
-    """The turns that get a finding about their parent.
-
-    As in a repair, a parent that no indentation can show is flagged only when the model is confident.
-    """
-    likely = proposals(thread, scores, Thresholds(min(thresholds.confidence, LIKELY)), include_closed)
-    confident = proposals(thread, scores, Thresholds(max(thresholds.confidence, LIKELY)), include_closed)
-    return frozenset(plan(thread, likely).keys() | confident.keys())
+    trusted = options.min_confidence is not None or job.context.language.code in scorer.languages
+    applies = trusted and "wrong-parent" in options.rules
+    return _sure_from(scorer.threshold, options.min_confidence) if applies else Thresholds(math.inf)
 
 
 def forecast(
-    thread: Thread, scores: Scores, scorer: Scorer, min_confidence: float | None, include_closed: bool
+    thread: Thread,
+    scores: Scores,
+    threshold: float,
+    min_confidence: float | None = None,
+    include_closed: bool = False,
 ) -> Forecast:
-    thresholds = thresholds_for(scorer.threshold, min_confidence)
-    return Forecast(
-        max(thresholds),
-        _flagged(thread, scores, thresholds, include_closed),
-        planned_parents(thread, scores, thresholds, include_closed),
+    """Plan one pass of a repair. As there, a parent that cannot be shown is flagged only if it is sure."""
+    thresholds = _sure_from(threshold, min_confidence)
+    likely = {
+        turn: moves[:1] for turn, moves in proposals(thread, scores, FLAGGED_FROM, include_closed).items()
+    }
+    moves = plan(thread, proposals(thread, scores, thresholds, include_closed))
+    sure = {turn for turn, (move,) in likely.items() if move.confidence >= _out_of_place_from(min_confidence)}
+    parents = tuple(
+        moves[i].parent if i in moves else turn.written_parent for i, turn in enumerate(thread.turns)
     )
+    return Forecast(max(thresholds), frozenset(sure | moves.keys() | plan(thread, likely).keys()), parents)

@@ -10,6 +10,7 @@ from threadrec.scoring.arrays import Array, look_up, padded, run_starts, steps_w
 
 WINDOW = 20
 """So many turns before a turn are always its candidates."""
+_STRETCH = 200
 
 
 class TurnArrays:
@@ -51,6 +52,22 @@ class TurnArrays:
         found = keys[np.searchsorted(keys, wanted * span + self.index) - 1]
         value, turn = np.divmod(found, span)
         return np.where((value == wanted) & (wanted >= 0) & (turn < self.index), turn, -1)
+
+    @cached_property
+    def crowd(self) -> Array:
+        """For each turn, the most authors that its thread has in any stretch of `_STRETCH` turns."""
+        start = self.index - self.position % _STRETCH
+        is_new = (self.author >= 0) & (self.own_previous < start)
+        most = np.zeros(len(self.threads), np.intp)
+        np.maximum.at(
+            most, self.thread[:-1], np.bincount(start[:-1], is_new[:-1], self.count).astype(np.intp)
+        )
+        return most[self.thread]
+
+    def thread_mean(self, values: Array) -> Array:
+        """For each turn, the mean of the values over its thread."""
+        means: Array = np.bincount(self.thread[:-1], values[:-1])[self.thread] / np.maximum(self.size, 1)
+        return means
 
     @cached_property
     def written_parents(self) -> Array:

@@ -27,8 +27,8 @@ class Model(Parameters):
         if kind not in KINDS:
             raise ThreadrecError(f"no scorer is called {kind!r}; the scorers are {', '.join(KINDS)}")
         if kind == "lexical-pairs" or self.flat is None:
-            return PairScorer(self.lexicon, self.classifier)
-        return RankingScorer(self.lexicon, self.classifier, self.flat, None if flat else self.indented)
+            return PairScorer(self)
+        return RankingScorer(self, self.flat, None if flat else self.indented)
 
     def was_trained_on(self, group: str) -> bool:
         """Whether the training data held this article, or other group of threads."""
@@ -49,7 +49,7 @@ def load_model(path: str | Path | None = None, *, genre: Genre = "talk") -> Mode
 def _built_in(genre: Genre) -> Model:
     if genre not in GENRES:
         raise ThreadrecError(f"no genre is called {genre!r}; the genres are {', '.join(GENRES)}")
-    return load_model(Path(__file__).with_name("models") / "talk.model")
+    return load_model(Path(__file__).with_name("models") / f"{genre}.model")
 
 
 @dataclass(frozen=True, slots=True)

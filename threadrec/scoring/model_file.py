@@ -6,7 +6,7 @@ import json
 import math
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,20 @@ import numpy as np
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError, named
+from threadrec.scoring.acceptance import contests
 from threadrec.scoring.arrays import Array
 from threadrec.scoring.features.table import ThreadFeatures
 from threadrec.scoring.network import Network
 from threadrec.scoring.pairs.classifier import MOST_PAIRS, PairClassifier
 from threadrec.scoring.ranking import Ranker, with_indentation
 from threadrec.scoring.vocabulary.lexicon import RAREST, SLOTS, Lexicon
+from threadrec.scoring.vocabulary.roles import ROLE_SLOTS, ROLES, RoleClassifier
 from threadrec.scoring.vocabulary.tokeniser import TOKENISER
 
-FORMAT, VERSION = "threadrec-model", 1
+FORMAT, VERSION = "threadrec-model", 2
 _HEADER = "header.json"
 _MOST_BYTES = 64 << 20
+_RANKERS = ("flat", "indented", "acceptance")
 _CALIBRATION = ("slope", "shift", "threshold")
 _DAMAGE = (
     ValueError,
@@ -45,11 +48,19 @@ class Parameters:
 
     lexicon: Lexicon
     classifier: PairClassifier
-    flat: Ranker | None
-    """None for a model that was trained without labels."""
-    indented: Ranker | None
-    """None for a model that saw no labelled thread with indentation."""
     groups: frozenset[int]
+    roles: RoleClassifier = field(default_factory=RoleClassifier.empty)
+    flat: Ranker | None = None
+    """The first stage. None for a model that was trained without labels."""
+    indented: Ranker | None = None
+    """The second stage. None for a model that saw no labelled thread with indentation."""
+    acceptance: Ranker | None = None
+    """Judges whether a written parent is acceptable."""
+    most_authors: int | None = None
+    """The largest `TurnArrays.crowd` of the threads that it learned from."""
+    languages: tuple[str, ...] = ("en",)
+    """Those in which a repair applies new parents by default."""
+    version: int = VERSION
 
 
 def group_hash(group: str, seed: int = 0) -> int:
@@ -68,15 +79,19 @@ def model_bytes(model: Parameters) -> bytes:
         "pairs.weights": model.classifier.weights.astype("<i2"),
     }
     rankers = {}
-    for name, ranker in (("flat", model.flat), ("indented", model.indented)):
-        if ranker:
+    for name in _RANKERS:
+        if ranker := getattr(model, name):
             rankers[name] = {key: getattr(ranker, key) for key in _CALIBRATION}
             rankers[name]["cues"] = [network.features for network in ranker.networks]
             for number, network in enumerate(ranker.networks):
                 for part in ("weights", "biases", "outputs"):
                     arrays[f"{name}.{number}.{part}"] = getattr(network, part).astype("<i2")
-    header = {"format": FORMAT, "version": VERSION, "tokeniser": TOKENISER}
+    header = {"format": FORMAT, "version": model.version, "tokeniser": TOKENISER}
     header |= {"language": model.lexicon.language, "rankers": rankers}
+    if model.version > 1:
+        arrays["roles"] = model.roles.weights.astype("<i2")
+        header |= {"most_authors": model.most_authors, "languages": model.languages}
+        header["role_languages"] = model.roles.languages
     members = {_HEADER: json.dumps(header, indent=1).encode()}
     for name, array in arrays.items():
         np.save(stream := io.BytesIO(), np.ascontiguousarray(array), allow_pickle=False)
@@ -132,12 +147,22 @@ def _model(archive: zipfile.ZipFile) -> Parameters:
     closing, opening = (
         _array(archive, f"pairs.{end}", "<u4", len(weights)) for end in ("closing", "opening")
     )
+    parts: dict[str, Any] = {name: _ranker(archive, name, header["rankers"]) for name in _RANKERS}
+    if header["version"] > 1:
+        parts |= {
+            "roles": RoleClassifier(
+                _array(archive, "roles", "<i2", len(ROLES), ROLE_SLOTS),
+                tuple(map(str, header["role_languages"])),
+            ),
+            "most_authors": header["most_authors"] and int(header["most_authors"]),
+            "languages": tuple(map(str, header["languages"])),
+        }
     return Parameters(
         lexicon=Lexicon(str(header["language"]), levels),
         classifier=PairClassifier(closing, opening, weights),
-        flat=_ranker(archive, "flat", header["rankers"]),
-        indented=_ranker(archive, "indented", header["rankers"]),
         groups=frozenset(_array(archive, "groups", "<u8").tolist()),
+        version=header["version"],
+        **parts,
     )
 
 
@@ -172,15 +197,18 @@ def _array(archive: zipfile.ZipFile, name: str, dtype: str, *shape: int) -> Arra
     return values.reshape(found)
 
 
-@cache
-def _known_features() -> dict[str, set[str]]:
-
-    thread = Thread(id="", turns=(Turn(id="", text=""),))
-    description = ThreadFeatures([thread], Lexicon("", np.zeros(SLOTS, np.uint8)))
-    first = description.table(PairClassifier.empty())
-    _, second = with_indentation(description.batch, description.rows, np.zeros(1), first)
-    return {"flat": set(first.names), "indented": set(second.names)}
-
-
 def _newer(what: str) -> ThreadrecError:
     return ThreadrecError(f"made by a newer threadrec (it uses {what}); upgrade threadrec, or train it again")
+
+
+@cache
+def _known_features() -> dict[str, set[str]]:
+    """The features that each ranker can be given, found by describing an empty turn."""
+    described = ThreadFeatures(
+        [Thread(id="", turns=(Turn(id="", text=""),))], Lexicon("", np.zeros(SLOTS, np.uint8))
+    )
+    batch, rows, logits = described.batch, described.rows, np.zeros(1)
+    first = described.table(PairClassifier.empty(), RoleClassifier.empty())
+    _, second = with_indentation(batch, rows, logits, first)
+    tables = first, second, contests(batch, rows, logits, second)[1]
+    return {name: set(table.names) for name, table in zip(_RANKERS, tables, strict=True)}

@@ -37,6 +37,15 @@ class Network:
         return scaled
 
     @classmethod
+    def linear(cls, features: tuple[str, ...], weights: Array, bias: float) -> "Network":
+        """A linear model, as one unit for what is above 0 and one for what is below."""
+        signs = np.array([1, -1], np.float32)
+        parts = np.outer(weights, signs), bias * signs, signs
+        return cls(
+            features, *(np.rint(part * WEIGHT_STEPS).clip(-32767, 32767).astype(np.float32) for part in parts)
+        )
+
+    @classmethod
     def average(cls, networks: Sequence["Network"]) -> "Network":
         return cls(
             networks[0].features,

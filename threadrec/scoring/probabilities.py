@@ -12,6 +12,7 @@ from threadrec.scoring.ranking import ThreadRows
 
 _FEW = 3
 _MOST_SURE = 0.9999
+_LEAST_CONFIDENCE = 0.7
 
 _Choices = Sequence[tuple[int | None, float]]
 Explain = Callable[["RankedScores", int, int | None], tuple[Evidence, ...]]
@@ -21,10 +22,12 @@ Explain = Callable[["RankedScores", int, int | None], tuple[Evidence, ...]]
 class RankedScores:
     first: ThreadRows
     last: ThreadRows
-    """The second reading if there was one, else the first again."""
+    """The second stage if there was one, else the first again."""
     probabilities: Array
     choices: Sequence[_Choices]
     explain: Explain | None
+    acceptable: Array | None
+    """For each turn, what the acceptance network says of its written parent, if it was asked."""
 
     def best(self, turn: int) -> _Choices:
         return self.choices[turn]
@@ -39,6 +42,18 @@ class RankedScores:
     def probability(self, turn: int, parent: int | None) -> float:
         row = self.last.row(turn, parent)
         return 0.0 if row is None else float(self.probabilities[row])
+
+    def acceptability(self, turn: int) -> float:
+        if self.acceptable is not None and not np.isnan(self.acceptable[turn]):
+            return round(float(self.acceptable[turn]), 4)
+        written = self.probability(turn, parent := self.last.thread.turns[turn].written_parent)
+        rival = next((share for other, share in self.best(turn) if other != parent), 0)
+        return written / (written + rival) if rival else 1.0
+
+    def need(self, turn: int, parent: int | None) -> float:
+        wrong, confidence = 1 - self.acceptability(turn), self.probability(turn, parent)
+        # A model without an acceptance network has a threshold for the first factor alone.
+        return wrong * (confidence >= _LEAST_CONFIDENCE if self.acceptable is None else confidence)
 
     def evidence(self, turn: int, parent: int | None) -> tuple[Evidence, ...]:
         if turn == 0:
@@ -58,6 +73,12 @@ class Alone:
     def probability(self, turn: int, parent: int | None) -> float:
         return float(parent is None)
 
+    def acceptability(self, turn: int) -> float:
+        return 1.0
+
+    def need(self, turn: int, parent: int | None) -> float:
+        return 0.0
+
     def evidence(self, turn: int, parent: int | None) -> tuple[Evidence, ...]:
         return (Evidence(reason="opens the thread"),)
 
@@ -68,11 +89,14 @@ def ranked_scores(
     last: Sequence[ThreadRows],
     first: Sequence[ThreadRows] | None = None,
     explain: Explain | None = None,
+    familiarity: Array | None = None,
+    acceptable: Array | None = None,
 ) -> list[RankedScores]:
     """Each thread's scores. `rows` are those of the `last` stage, end to end."""
     lengths = np.diff(rows.starts, append=len(rows))
     # Only a turn with no other candidate is certain.
-    probabilities = np.minimum(rows.softmax(logits).round(4), np.where(lengths > 1, _MOST_SURE, 1)[rows.turn])
+    shares = rows.softmax(logits) * (1 if familiarity is None else familiarity[rows.turn])
+    probabilities = np.where(lengths[rows.turn] > 1, np.minimum(shares.round(4), _MOST_SURE), 1)
     few = np.lexsort((-logits, rows.turn))[steps_within(lengths) < _FEW]
     parents = np.concatenate([reading.parent for reading in last])[few].tolist()
     pairs = list(zip([None if p < 0 else p for p in parents], probabilities[few].tolist(), strict=True))
@@ -82,6 +106,9 @@ def ranked_scores(
     row = turn = 0
     for one, other in zip(first or last, last, strict=True):
         next_row, next_turn = row + len(other.turn), turn + len(other.thread.turns)
-        scores.append(RankedScores(one, other, probabilities[row:next_row], choices[turn:next_turn], explain))
+        judged = None if acceptable is None else acceptable[turn:next_turn]
+        scores.append(
+            RankedScores(one, other, probabilities[row:next_row], choices[turn:next_turn], explain, judged)
+        )
         row, turn = next_row, next_turn
     return scores

@@ -18,6 +18,12 @@ class Scores(Protocol):
     def probability(self, turn: int, parent: int | None) -> float:
         """The probability of any parent; 0 for one that was no candidate."""
 
+    def acceptability(self, turn: int) -> float:
+        """The probability that the turn's written parent is acceptable, even if another is better."""
+
+    def need(self, turn: int, parent: int | None) -> float:
+        """The probability that a move is needed: the written parent is not acceptable, and this one is."""
+
     def evidence(self, turn: int, parent: int | None) -> tuple[Evidence, ...]:
         """What made the scorer prefer `parent` to the written parent, weightiest first."""
 
@@ -25,7 +31,11 @@ class Scores(Protocol):
 class Scorer(Protocol):
     @property
     def threshold(self) -> float:
-        """The share that a new parent needs, by default, of what it and the written parent have together."""
+        """How likely a move must be to be needed, for a repair to make it by default."""
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The languages in which a repair does that."""
 
     def score(self, threads: Sequence[Thread], earlier: Sequence[Scores] | None = None) -> Sequence[Scores]:
         """Score a batch of threads.

@@ -1,4 +1,4 @@
-"""The two readings of a thread: first by text, authors and times; then with its indentation too."""
+"""The two stages of ranking: by text, authors and times; then with that tree and the indentation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,10 +89,10 @@ def join_rows(batch: TurnArrays, readings: Sequence[ThreadRows]) -> tuple[Candid
 def with_indentation(
     batch: TurnArrays, first: Candidates, logits: Array, table: FeatureTable
 ) -> tuple[Candidates, FeatureTable]:
-    """The rows and features of the second reading, given those of the first and their logits."""
+    """The rows and features of the second stage, given those of the first and their logits."""
     rows = first.including(batch, [batch.written_parents])
     if len(rows) > len(first):
-        # A written parent too far back for the first reading gets the benefit of the doubt.
+        # A written parent too far back for the first stage gets the benefit of the doubt.
         source = first.best(logits)[rows.turn]
         source[rows.row(first.turn, first.parent)] = np.arange(len(first))
         logits, table = logits[source], FeatureTable(table.names, table.values[source])

@@ -1,6 +1,6 @@
 """What `threadrec train` reads: labelled threads, and the unlabelled threads of talk pages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from threadrec.discussion import LabelledThread, Thread
 from threadrec.sources.articles import Articles
@@ -9,11 +9,19 @@ from threadrec.sources.gold.load import gold_of
 from threadrec.sources.inputs import find_sources, open_page
 
 
-def read_training_data(arguments: Iterable[str], options: ReadOptions | None = None) -> list[LabelledThread]:
+def read_training_data(
+    arguments: Iterable[str],
+    options: ReadOptions | None = None,
+    *,
+    warn: Callable[[str], object] = lambda message: None,
+) -> list[LabelledThread]:
     """Read labelled threads and talk pages. A labelled thread is not taken again from its page."""
     options = options or ReadOptions()
     sources = find_sources(arguments, options.wiki)
-    threads = gold_of((one for one in sources if one.kind is InputKind.DISCUSSIONS), options).labelled
+    gold = gold_of((one for one in sources if one.kind is InputKind.DISCUSSIONS), options)
+    for notice in gold.notices:
+        warn(notice)
+    threads = gold.labelled
     groups = {_identity(one.thread): one.group for one in threads}
     articles = Articles()
     for source in (one for one in sources if one.kind is not InputKind.DISCUSSIONS):

@@ -3,12 +3,13 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from threadrec.discussion import LabelledThread, Thread, anonymous, flattened, time_order, with_turns
-from threadrec.scoring.arrays import Array
-from threadrec.scoring.candidates import Candidates
+from threadrec.scoring.arrays import Array, FeatureTable
+from threadrec.scoring.candidates import Candidates, TurnArrays
 
 FOLDS = 5
 Targets = tuple[tuple[int | None, tuple[float, ...]], ...]
@@ -91,3 +92,28 @@ def augmentations(examples: Sequence[TrainingThread], seed: int) -> list[Trainin
         for share, copy in _COPIES
         for example in generator.sample(examples, min(len(examples), max(5, round(share * len(examples)))))
     ]
+
+
+class FoldBatch(NamedTuple):
+    """Threads of one fold, described by nothing that learned from that fold's labels."""
+
+    examples: Sequence[TrainingThread]
+    batch: TurnArrays
+    rows: Candidates
+    table: FeatureTable
+
+    @property
+    def fold(self) -> int:
+        return self.examples[0].fold
+
+    def only(self, prefixes: tuple[str, ...]) -> "FoldBatch":
+        names = tuple(name for name in self.table.names if name.startswith(prefixes))
+        return self._replace(table=FeatureTable(names, self.table.select(names)))
+
+    def labelled(self) -> Array:
+        return np.array([bool(targets) for example in self.examples for targets in example.targets])
+
+    def acceptable(self) -> Array:
+        """For each row, whether the labels accept it."""
+        accepted: Array = row_weights(self.examples, self.rows)[:, 0] > 0
+        return accepted

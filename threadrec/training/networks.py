@@ -12,7 +12,7 @@ from threadrec.training.examples import TrainingThread, row_weights
 
 UNITS = 48
 TURNS_A_STEP = 128
-EPOCHS, LEAST_STEPS, MOST_STEPS = 12, 150, 5000
+EPOCHS, LEAST_STEPS, MOST_STEPS = 12, 150, 8000
 RATE, DECAY, DROPOUT = 0.006, 0.1, 0.17
 SPARSITY = 600
 """The L1 penalty, for all training turns together."""
@@ -49,7 +49,7 @@ class TrainingSet:
         return cls(table, *map(np.concatenate, rest))
 
 
-def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int]) -> Network:
+def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int], epochs: int) -> Network:
     """Learn from the turns of the other folds, or from all if there are no others."""
     others = training_set.folds != held_out
     turns = np.flatnonzero(others) if others.any() else np.arange(len(others))
@@ -66,7 +66,7 @@ def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int]) -
         generator.normal(0, 1 / np.sqrt(UNITS), UNITS).astype(np.float32),
     ]
     means, squares = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-    steps = min(max(EPOCHS * len(turns) // TURNS_A_STEP, LEAST_STEPS), MOST_STEPS)
+    steps = min(max(epochs * len(turns) // TURNS_A_STEP, LEAST_STEPS), MOST_STEPS)
     size = min(TURNS_A_STEP, len(turns))
     order = np.concatenate([generator.permutation(turns) for _ in range(steps * size // len(turns) + 1)])
     sparsity = min(SPARSITY / len(turns), 0.12)

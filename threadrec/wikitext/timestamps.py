@@ -9,7 +9,6 @@ from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from threadrec.errors import ThreadrecError
-from threadrec.wikitext.entities import DIRECTION_MARKS as DIRECTION_MARKS
 from threadrec.wikitext.entities import INVISIBLE, SeenText, as_seen
 
 _GAP = r"[ \t]{0,4}"

@@ -159,7 +159,7 @@ def command(
     else:
         summary = modes.repair_all(run, output, choices)
     if not interactive:
-        reporting.note_unapplied_parents(summary, choices)
+        reporting.note_unapplied_parents(summary, job.scoring, choices)
     code = reporting.conclude(summary, reporting.repair_outcome(summary, applied=output.applies))
     if summary.changed and not (output.applies or output.reports):
         click.echo("no file was changed; add --in-place, --out-dir DIR or --diff", err=True)

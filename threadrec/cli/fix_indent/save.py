@@ -104,7 +104,7 @@ class _TerminalOperator:
             terminal.note(skipped)
         if not self.interactive:
             reporting.note_plain_ids(repair.findings, options)
-            reporting.note_unapplied_parents(summary, self.job.options)
+            reporting.note_unapplied_parents(summary, self.job.scoring, self.job.options)
 
     def warn(self, message: str) -> None:
         sys.stdout.flush()

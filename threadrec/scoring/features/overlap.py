@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threadrec.discussion import Turn
 from threadrec.scoring.arrays import Array, Features, find_in_threads, padded, run_starts, steps_within
 from threadrec.scoring.candidates import WINDOW, Candidates, TurnArrays
-from threadrec.scoring.vocabulary.tokeniser import Words, joined
+from threadrec.scoring.vocabulary.tokeniser import Words, ends_of
 
 COMMON = 0.17
 """Words less rare than this are no sign of a shared subject."""
@@ -39,15 +38,14 @@ def pair_features(batch: TurnArrays, rows: Candidates, words: Words, rarity: Arr
     )
     at = np.flatnonzero(rarity >= COMMON)
     single = _share(batch, rows, words.stem[at], words.turn[at], rarity[at], flags[at])
-    at = np.flatnonzero(words.left[:-2] >= 2)
-    trigrams = joined(joined(words.stem[:-2], words.stem[1:-1]), words.stem[2:])
+    trigrams, at = words.trigrams()
     weight = (rarity[:-2] + rarity[1:-1] + rarity[2:]) / 3
-    triple = _share(batch, rows, trigrams[at], words.turn[at], weight[at], flags[at])
+    triple = _share(batch, rows, trigrams, words.turn[at], weight[at], flags[at])
     return _similarity(batch, rows, single) | _quotation(rows, triple)
 
 
 def turn_features(batch: TurnArrays, words: Words) -> Features:
-    titles = Words.of([Turn(id="", text=thread.title) for thread in batch.threads])
+    titles = Words.of_texts([ends_of(thread.title) for thread in batch.threads])
     keys = np.unique(((titles.turn << 32) + titles.stem)[titles.size > 3])
     at, found = find_in_threads(keys, words.stem, batch.thread, words.turn)
     met = np.unique((words.turn[at] << 32) + found)

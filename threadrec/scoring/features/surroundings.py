@@ -20,11 +20,7 @@ _AVERAGED = {
 
 def thread_features(batch: TurnArrays, of_turns: Features) -> Features:
     """For each turn, means over its thread."""
-    thread = batch.thread[:-1]
-    means = {
-        name: np.bincount(thread, of_turns[source][:-1])[batch.thread] / np.maximum(batch.size, 1)
-        for name, source in _AVERAGED.items()
-    }
+    means = {name: batch.thread_mean(of_turns[source]) for name, source in _AVERAGED.items()}
     return means | {"position.thread_size": np.log1p(np.minimum(batch.size, 150)) / 3}
 
 

@@ -8,6 +8,8 @@ from threadrec.scoring.arrays import Array, Features, padded
 from threadrec.scoring.candidates import Candidates, TurnArrays, same
 
 _DEEPEST = 12
+_MINUTES_IN_YEAR = 525_960
+_MINUTES_TO_2012 = 42 * _MINUTES_IN_YEAR
 
 
 def indentation_features(batch: TurnArrays, rows: Candidates) -> Features:
@@ -47,6 +49,12 @@ def indentation_features(batch: TurnArrays, rows: Candidates) -> Features:
         "own_was_at_margin": margin[own],
         "answers_self": same(batch.author[written], batch.author),
         "written_is_first": written == batch.first,
+        "year": np.nan_to_num(np.clip((batch.minutes - _MINUTES_TO_2012) / _MINUTES_IN_YEAR, -10, 10)) / 5,
+        "below_own": same(batch.author[above], batch.author) & (step == 0),
+        "opener_indented": depth[batch.first] > 0,
+        "opener_bullet": marker[batch.first] == ord("*"),
+        "opener_number": marker[batch.first] == ord("#"),
+        "as_deep_as_opener": depth == depth[batch.first],
         "thread_steps_in": habit,
         "thread_at_margin": _share_of_others(batch, margin),
         "thread_bullets": _share_of_others(batch, bullet),

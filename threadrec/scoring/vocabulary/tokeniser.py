@@ -107,21 +107,35 @@ class Words:
 
     @classmethod
     def of(cls, turns: Sequence[Turn]) -> "Words":
-        texts = [_spaced(_with_quotation_marks(turn)) for turn in turns]
+        return cls.of_texts([_with_quotation_marks(turn) for turn in turns])
+
+    @classmethod
+    def of_texts(cls, given: Sequence[str]) -> "Words":
+        texts = [_spaced(text) for text in given]
         start, size, hashed, stem = _scan(texts)
         bounds = np.searchsorted(start, np.cumsum([0, *(len(text) + 1 for text in texts)]))
         marks = hashed == _QUOTATION_MARK
         marks_before = np.concatenate([[0], np.cumsum(marks)])
         counts = np.diff(bounds - marks_before[bounds])
         kept = np.flatnonzero(~marks)
-        turn, place = np.repeat(np.arange(len(turns)), counts), steps_within(counts)
+        turn, place = np.repeat(np.arange(len(texts)), counts), steps_within(counts)
         quoted = (marks_before[kept] - np.repeat(marks_before[bounds[:-1]], counts)) & 1 == 1
         left = np.repeat(counts - 1, counts) - place
         return cls(hashed[kept], stem[kept], size[kept], turn, place, left, quoted, counts)
 
+    def trigrams(self) -> tuple[Array, Array]:
+        """The hash of each run of three stems within a turn, and the index of its first word."""
+        at = np.flatnonzero(self.left[:-2] >= 2)
+        return joined(joined(self.stem[:-2], self.stem[1:-1]), self.stem[2:])[at], at
+
+
+def ends_of(text: str) -> str:
+    """The text, without the middle of a long one."""
+    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]} {text[-_TAIL:]}"
+
 
 def _with_quotation_marks(turn: Turn) -> str:
-    text = turn.text if len(turn.text) <= _HEAD + _TAIL else f"{turn.text[:_HEAD]} {turn.text[-_TAIL:]}"
+    text = ends_of(turn.text)
     for quotation in turn.quotations[:_MOST_QUOTATIONS]:
         if quotation and f'"{quotation}' not in text:
             text = text.replace(quotation, f'"{quotation}"', 1)

@@ -18,6 +18,8 @@ from threadrec.sources.pages import Skipped
 
 # Pipermail leaves a text's own "From " lines as they are, so the `mailbox` module would split there.
 _ENVELOPE = r"From .{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} \d\d?:\d\d.{0,24}"
+# Bytes of mail. More wait on disk, and no upload to a hosted app is that large.
+_IN_MEMORY = 2**26
 _SEPARATOR = re.compile(rf"{_ENVELOPE}\s*$".encode())
 _HEADER = re.compile(rb"[!-9;-~]+:")
 _ARCHIVE = re.compile(r"(\.(mbox|mbx|eml)|^\d{4}(-\w+|q\d)?\.txt|^Week-of-.*\.txt)(\.(gz|bz2|zst))?$", re.I)
@@ -106,7 +108,7 @@ def _read(files: Iterable[_Mails], name: str, options: ReadOptions) -> Iterator[
     builder = ThreadBuilder(name, options, "mail")
     headings: list[_Heading] = []
     failures: list[ThreadrecError] = []
-    with named(name, OSError), tempfile.TemporaryFile() as spool:
+    with named(name, OSError), tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
         for mails in files:
             try:
                 for place, data in mails:

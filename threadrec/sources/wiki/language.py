@@ -10,8 +10,9 @@ from zoneinfo import ZoneInfo
 from threadrec.errors import ThreadrecError
 from threadrec.sources.wiki.client import Client
 from threadrec.sources.wiki.templates import with_redirects
+from threadrec.wikitext.entities import DIRECTION_MARKS
 from threadrec.wikitext.language import Language, merged_months, site_language
-from threadrec.wikitext.timestamps import DIRECTION_MARKS, DateStyle, StampReader
+from threadrec.wikitext.timestamps import DateStyle, StampReader
 
 # The keys of MediaWiki's messages.
 _FULL = "january february march april may_long june july august september october november december"
