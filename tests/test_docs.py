@@ -2,26 +2,31 @@
 
 A `console` or `pycon` block must show the real output. Any other command must be in `CHECKS`, with what
 its result must hold, or in `NOT_RUN`. A page's commands run in order, beside a copy of `samples`.
+Checks lean on the models only where a page does, so that retraining breaks no page that is still true.
 """
 
 import bz2
 import csv
 import dataclasses
 import doctest
+import inspect
 import json
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
+import tomllib
+import typing
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 import pytest
+from click.testing import CliRunner
 
 import threadrec
+from threadrec.cli.main import COMMANDS, main
+from threadrec.indent.decisions import FLAGGED_FROM
+from threadrec.wikitext.language import language_codes
 
 pytestmark = pytest.mark.slow
 
@@ -56,14 +61,8 @@ def examples(page):
 def run(command):
     """Run a `threadrec` command in the current folder, answering yes to every question."""
     program, *arguments = shlex.split(command)
-    return subprocess.run(
-        [sys.executable, "-m", program, *arguments],
-        input="y\n" * 50,
-        capture_output=True,
-        encoding="utf-8",
-        env={**os.environ, "PYTHONUTF8": "1"},
-        timeout=600,
-    )
+    assert program == "threadrec"
+    return CliRunner().invoke(main, arguments, input="y\n" * 50, catch_exceptions=False)
 
 
 def signed(lines):
@@ -132,10 +131,15 @@ def records(pattern):
     return [json.loads(line) for path in sorted(Path().glob(pattern)) for line in text_of(path).splitlines()]
 
 
+def decided():
+    turns = (turn for thread in records("decisions.jsonl") for turn in thread["turns"])
+    return {turn["id"]: turn["parents"] for turn in turns if "parents" in turn}
+
+
 CHECKS = {}
 
-# These need a live wiki, which tests/mediawiki has, or are the README's set-up, which .ci/run repeats.
-NOT_RUN = re.compile(r"wikipedia\.org|^python3 -m venv")
+# These need a live wiki or never end, and have their own tests; the README's set-up is repeated by .ci/run.
+NOT_RUN = re.compile(r"wikipedia\.org|threadrec serve|^python3 -m venv")
 
 
 def checks(command, code=0):
@@ -166,14 +170,16 @@ def writes_markup_fixes_only(result):
 
 @checks(f"fix-indent --interactive --in-place --decisions decisions.jsonl {SAMPLE}")
 def applies_and_keeps_the_answers(result):
-    assert text_of(SAMPLE) == threadrec.fix_indent(read(SAMPLE)).text
-    turns = [turn for thread in records("decisions.jsonl") for turn in thread["turns"]]
-    assert [turn["author"] for turn in turns if turn.get("parents")] == ["Bo Brackenfen", "Marram Oake"]
+    proposed = threadrec.fix_indent(read(SAMPLE), select=["wrong-parent"]).findings
+    accepted = {finding.turn: finding.parent for finding in proposed}
+    assert text_of(SAMPLE) == threadrec.fix_indent(read(SAMPLE), parents=accepted).text
+    assert decided() == {turn: [parent] for turn, parent in accepted.items()} != {}
 
 
 @checks("train --out mine.model samples/gold/labels.jsonl decisions.jsonl")
 def learns_from_both_files(result):
-    assert "11 threads with 40 labelled turns" in result.stderr
+    threads, turns = 9 + len(records("decisions.jsonl")), 38 + len(decided())
+    assert f"{threads} threads with {turns} labelled turns" in result.stderr
     assert len(threadrec.reconstruct(read(SAMPLE), model=threadrec.load_model("mine.model"))) == 4
 
 
@@ -211,7 +217,7 @@ def writes_a_corpus(result):
 
 @checks("export --format tree samples/forum.csv")
 def outlines_the_forum(result):
-    assert "\n├─ Okke  2024-05-18 08:27  #102\n" in result.stdout
+    assert re.search(r"^[├└]─ Okke  2024-05-18 08:27  #102\b", result.stdout, re.M)
 
 
 @checks("export --format wikitext samples/forum.jsonl")
@@ -235,7 +241,10 @@ def shards_the_rows(result):
 @checks("fix-indent --check --shards findings/ dump.xml.bz2", code=1)
 def shards_the_findings(result):
     expected = [(finding.line, finding.rule) for finding in threadrec.fix_indent(read(SAMPLE)).findings]
-    assert [(row["line"], row["rule"]) for row in records("findings/*.jsonl")] == expected
+    rows = records("findings/*.jsonl")
+    assert [(row["line"], row["rule"]) for row in rows] == expected
+    documented = (section("docs/reference.md", heading) for heading in ("Exports", "Findings and repairs"))
+    assert set(rows[0]) <= set(names("".join(documented)))
 
 
 @checks("evaluate samples/gold/labels.jsonl")
@@ -257,19 +266,23 @@ def quotes_the_paper_as_the_page_does(result):
     assert f"| Unigram pairs | {at_random}/**{by_article}** |" in read("docs/study.md")
 
 
+def skip_without_graphviz(page):
+    if re.search(r"\.(svg|pdf)\b", read(page)) and not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))])
 def test_commands(page, folder):
-    if ".svg" in read(page) and not shutil.which("dot"):
-        pytest.skip("Graphviz is not installed")
+    skip_without_graphviz(page)
     for command, shown in examples(page):
         if NOT_RUN.search(command):
             continue
         assert shown is not None or command in CHECKS, f"show the output of `{command}`, or check it"
         code, check = CHECKS.get(command, (0, None))
         result = run(command)
-        assert result.returncode == code, f"{command}\n{result.stderr}"
+        assert result.exit_code == code, f"{command}\n{result.stderr}"
         if shown is not None:
-            assert result.stdout + result.stderr == shown, command
+            assert result.output == shown, command
         if check:
             check(result)
 
@@ -279,8 +292,7 @@ def test_no_check_outlives_its_command():
 
 
 def test_every_option_named_exists():
-    commands = re.findall(r"^  ([a-z-]+)  ", run("threadrec --help").stdout.split("Commands:")[1], re.M)
-    helps = "".join(run(f"threadrec {command} --help").stdout for command in commands)
+    helps = "".join(run(f"threadrec {command} --help").stdout for command in COMMANDS)
     option = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
     # The contributors' page also names the options of other programs.
     manual = "".join(read(page) for page in PAGES if page != "docs/contributing.md")
@@ -288,15 +300,29 @@ def test_every_option_named_exists():
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")])
+@pytest.mark.filterwarnings("ignore:.*intervals")
 def test_python(page, folder):
+    skip_without_graphviz(page)
     test = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page, page, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(test)
     assert attempted and not failed
+    for figure in re.findall(r'"(\w+\.pdf)"', read(page)):
+        assert Path(figure).read_bytes().startswith(b"%PDF")
+
+
+def test_the_hosted_app():
+    (code,) = blocks("docs/app.md", "python")
+    exec(code, defined := {})
+    client = defined["app"].test_client()
+    assert client.get("https://threadrec.example.org/").status_code == 200
+    assert client.get("https://other.example.org/").status_code == 403
 
 
 def test_the_finding_in_the_readme(folder):
-    (shown,) = blocks("README.md", "text")
-    assert shown in run(f"threadrec fix-indent {SAMPLE}").stderr.splitlines(keepends=True)
+    """Its percentage may drift with the model."""
+    (shown,) = (block for block in blocks("README.md", "text") if block.startswith(SAMPLE))
+    printed = run(f"threadrec fix-indent {SAMPLE}").stderr
+    assert re.sub(r"\d+%", "", shown) in re.sub(r"\d+%", "", printed).splitlines(keepends=True)
 
 
 def test_the_diff_in_the_readme():
@@ -314,6 +340,16 @@ def test_the_example_of_a_rule(rule):
     assert {finding.rule for finding in repair.findings} == {rule}
 
 
+def test_the_thresholds_and_languages():
+    scorer = threadrec.load_model().scorer()
+    shares = (FLAGGED_FROM.confidence, FLAGGED_FROM.written_is_wrong, scorer.threshold)
+    assert re.findall(r"\d+%", section("docs/rules.md", "wrong-parent")) == [f"{x:.0%}" for x in shares]
+    page = " ".join(section("docs/wikis.md", "Languages").split())
+    *codes, last = language_codes()
+    assert f"{len(codes) + 1} languages: {', '.join(codes)} and {last}." in page
+    assert "by default in English and German," in page and scorer.languages == ("en", "de")
+
+
 def names(text):
     return re.findall(r"`([^`]+)`", text)
 
@@ -328,7 +364,35 @@ def test_the_input_formats_in_the_reference(folder):
         Path("gold.jsonl").write_text(example, "utf-8")
         report = json.loads(run("threadrec evaluate --json --setting flat gold.jsonl").stdout)
         assert (report["settings"]["flat"]["turns"], report["missed"]) == (1, [])
-        assert set(report) <= set(names(section("docs/reference.md", "Evaluation")))
+
+
+def test_the_figures_in_the_reference():
+    def fields(kind):
+        """The names of a record's fields, and of those of the records in it."""
+        if dataclasses.is_dataclass(kind) and kind.__name__ not in undetailed:
+            for name, inner in typing.get_type_hints(kind).items():
+                yield from (name, *fields(inner))
+        for inner in typing.get_args(kind):
+            yield from fields(inner)
+
+    undetailed = ("Estimate", "Bin", "Point", "Quoted", "Shifts")
+    assert (
+        {"p_value"} < set(fields(threadrec.Report)) <= set(names(section("docs/reference.md", "Evaluation")))
+    )
+
+
+def test_the_functions_of_the_api():
+    documented, above = {}, set()
+    for calls, options in re.findall(
+        r"^\| (`.*?) \|.*\|(.*)\|$", section("docs/python.md", "Functions"), re.M
+    ):
+        above = set(names(options)) | (above if "The same" in options else set())
+        documented |= dict.fromkeys(re.findall(r"`(\w+)\(", calls), above)
+    public = (getattr(threadrec, name) for name in threadrec.__all__)
+    assert documented == {
+        function.__name__: set(inspect.getfullargspec(function).kwonlyargs)
+        for function in filter(inspect.isfunction, public)
+    }
 
 
 def test_the_records_in_the_reference():
@@ -338,6 +402,19 @@ def test_the_records_in_the_reference():
         kind = getattr(threadrec, record)
         stored = {field.name for field in dataclasses.fields(kind)}
         assert stored <= set(names(fields)) <= stored | set(dir(kind))
+
+
+def test_the_map_of_the_code():
+    page = "docs/contributing.md"
+    contract = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]
+    layers = [layer.split(" | ") for layer in reversed(contract["layers"][1:])]
+    rows = [[names(cell) for cell in row] for row in re.findall(r"^\| (`.*?) \| (.*)", read(page), re.M)]
+    assert [[Path(path).stem for path in paths] for paths, _ in rows] == layers
+    package = ROOT / "threadrec"
+    assert all((package / paths[0] / part).exists() for paths, parts in rows for part in parts)
+    prose = re.sub(r"^\|.*", "", read(page), flags=re.M)
+    for path in re.findall(r"`(\.?\w+/[\w./-]*)[` ]", prose):
+        assert (package / path).exists() or (ROOT / path).exists(), path
 
 
 @pytest.mark.parametrize("page", PAGES)
