@@ -129,7 +129,6 @@ def test_a_thread_of_wikitext_survives_being_written_and_read():
             "turn '1': its parents form a cycle",
         ),
         (thread_of({"text": "", "parents": ["2"]}, {"text": ""}), "turn '1': its parent '2' comes later"),
-        ('{"genre": "blog", "turns": []}', '"genre" must be one of talk, forum, mail, chat'),
         (thread_of({"id": "a", "text": ""}, {"id": "a", "text": ""}), "turn 'a': appears twice"),
         (thread_of({"body": "x"}), "turn '1': no \"text\""),
         (thread_of({"text": ["x"]}), "turn '1': \"text\" must be text"),
@@ -153,7 +152,7 @@ def test_bad_jsonl_names_the_line_and_turn(text, message):
     [
         ('id,parent,text\n1,,"a\nb"\n1,1,c\n', "d.csv:4: turn '1' of thread 'd': appears twice"),
         ("id,parent,text\n1,2,a\n2,1,b\n", "d.csv:2: turn '1' of thread 'd': its parents form a cycle"),
-        ("date,text\n19/06/04,a\n19/06/05,b\n", "d.csv:2: 19/06/04 could start with the year or end with it"),
+        ("date,text\n04/06/19,a\n", "d.csv:2: 04/06/19 could be day/month or month/day"),
         ("id,text\n1,a\n,b\n", "d.csv:3: this message has no id"),
         ("id,text\n1,yes, but\n", "d.csv:2: 3 cells under 2 headings"),
         ("id,text\n1,one line\nand another\n", "d.csv:3: the row ends before its text"),
@@ -178,6 +177,7 @@ def test_a_bad_table_names_the_line(text, message):
     ],
     ids=["too big", "cut short", "workbook"],
 )
+@pytest.mark.slow
 def test_files_that_cannot_be_unpacked(tmp_path, data, message):
     (tmp_path / "d.jsonl.gz").write_bytes(data)
     with pytest.raises(ThreadrecError, match=f"d.jsonl.gz: .*{message}"):
@@ -185,6 +185,7 @@ def test_files_that_cannot_be_unpacked(tmp_path, data, message):
 
 
 @pytest.mark.parametrize(("text", "name"), [(JSONL, "d.jsonl"), (CSV, "d.csv")], ids=["jsonl", "csv"])
+@pytest.mark.slow
 def test_damaged_files_give_sound_threads_or_a_clear_error(text, name):
     generator, accepted = random.Random(0), 0
     for _ in range(250):

@@ -34,7 +34,8 @@ def export(name, *options):
 def test_threads_come_with_the_links_that_they_carry(name, genre, parents):
     threads, notices = read_with_notices(FAULTS / name)
     assert [list(each.parents) for each in threads] == parents
-    assert ({each.thread.genre for each in threads}, notices) == ({genre}, [])
+    assert {each.thread.genre for each in threads} == {genre}
+    assert not [notice for notice in notices if "its submission" not in notice]
     assert threads[0].thread.turns[0].author.lower() == "ada"
     rows, _ = export(name)
     assert len(rows) == sum(map(len, parents))

@@ -68,9 +68,9 @@ def test_a_reddit_page_reads_as_its_dump(read):
 
 
 def test_reddits_deleted_users_and_parents(read):
-    (found,), (notice,) = read(REDDIT[2] | {"author": "[deleted]", "created_utc": "1716021360"}, REDDIT[3])
+    (found,), notices = read(REDDIT[2] | {"author": "[deleted]", "created_utc": "1716021360"}, REDDIT[3])
     assert (found.parents, found.thread.turns[0].author) == (((None,), ()), None)
-    assert "unknown parent 'c1'" in notice
+    assert "submission is not in the file" in notices[0] and "unknown parent 'c1'" in notices[1]
 
 
 def test_dumps_in_zstd_with_a_long_window_can_be_joined(tmp_path):
@@ -218,6 +218,7 @@ def test_html_gives_what_a_reader_sees():
 @pytest.mark.parametrize(
     "name", ["list.mbox", "reddit.ndjson", "discourse.json", "discord.json", "slack/garden/2024-05-18.json"]
 )
+@pytest.mark.slow
 def test_damaged_files_give_sound_threads_or_a_clear_error(tmp_path, name):
     generator, text, accepted = random.Random(0), (SAMPLES / name).read_text(), 0
     file = tmp_path / Path(name).name

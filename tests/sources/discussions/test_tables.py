@@ -149,8 +149,43 @@ def test_a_thread_a_line_keeps_its_order_with_a_warning_and_loses_one_label_to_a
     ],
     ids=["one thread", "table", "jsonl"],
 )
+@pytest.mark.slow
 def test_a_thread_past_the_limit_is_refused_and_the_others_go_on(tmp_path, name, text, kept):
     (tmp_path / name).write_text(text)
     result = run("export", tmp_path / name)
     assert (result.exit_code, len(result.stdout.splitlines())) == (2, kept)
     assert "the limit of 20,000 turns" in result.stderr
+
+
+def test_labels_that_cross_pages_keep_their_thread_whole(read):
+    rows = "thread,page,id,parent,text\nt,/t?p=1,1,,a\nt,/t?p=2,2,,b\nt,/t?p=2,3,1,c\nu,/u,1,,d\n"
+    (one, other), notices = read(rows)
+    assert (one.thread.id, other.thread.id, one.parents, notices) == ("t", "u", ((None,), (None,), (0,)), [])
+    threads, _ = read("thread,page,id,parent,text\nt,A,1,,a\nt,A,2,1,b\nt,B,1,,c\nt,B,2,1,d\n")
+    assert texts(threads) == [["a", "b"], ["c", "d"]]
+
+
+@pytest.mark.parametrize("times", ["10 09 08", "09 09 09", "09 08 10", "08 10 09"])
+def test_no_order_of_times_costs_a_label(read, times):
+    rows = "1,0,25/06/19 {}:00,a\n2,1,25/06/19 {}:00,b\n3,2,25/06/19 {}:00,c\n".format(*times.split())
+    (found,), notices = read("id,parent,timestamp,text\n" + rows)
+    assert "d.csv:2: the date could start with the year or end with it" in notices[0]
+    assert found.parents == ((None,), (0,), (1,))
+
+
+def test_a_root_written_as_zero_need_not_be_the_first_row(read):
+    (found,), _ = read("id,parent,date,text\n2,1,2024-06-02,b\n1,0,2024-06-01,a\n3,2,2024-06-03,c\n")
+    assert found.parents == ((None,), (0,), (1,))
+
+
+def test_a_post_time_beside_a_date_and_a_guest_without_a_name(read):
+    (found,), _ = read("date,post_time,poster_id,text\n2024-06-02,09:00,1,a\n")
+    assert (found.thread.turns[0].timestamp.day, found.thread.turns[0].author) == (2, None)
+
+
+def test_keys_that_an_older_file_uses_for_something_else_do_not_cost_it(read):
+    turns = [{"text": "a", "vote": 12, "extra": "x"}, {"text": "b", "parent": 1, "vote": "up"}]
+    record = {"genre": "news", "subsection": "Sport", "sampling": {}, "page": "p", "comments": []}
+    (found,), (notice,) = read(json.dumps(record | {"turns": turns}), "d.jsonl")
+    assert (found.parents, found.thread.turns[0].vote) == (((), (0,)), False)
+    assert '"genre" is ignored' in notice

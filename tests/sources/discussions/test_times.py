@@ -46,6 +46,20 @@ def test_a_short_year_is_last_where_the_first_number_varies_as_days_do():
     assert parse("24/06/19", "25/06/19")[0] == datetime(2019, 6, 24, tzinfo=UTC)
 
 
+@pytest.mark.parametrize(
+    ("values", "first", "reading"),
+    [
+        (["25/06/19 09:00", "25/06/19 10:00"], "2019-06-25", "day/month/year"),
+        (["19/12/31", "20/01/01"], "2019-12-31", "year/month/day"),
+    ],
+)
+def test_a_year_that_may_lead_is_read_with_a_warning(values, first, reading):
+    said = []
+    times = parse_times(values, ["a", "b"], lambda place, message: said.append(message))
+    assert f"{times[0]:%Y-%m-%d}" == first
+    assert f"is read as {reading}" in said[0]
+
+
 def test_missing_times():
     assert parse(None, "", " ", "NaT", "N/A") == [None] * 5
 

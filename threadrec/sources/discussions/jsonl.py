@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
 
-from threadrec.discussion import GENRES, LabelledThread, Thread, Turn, genre_of, time_order
+from threadrec.discussion import GENRES, Genre, LabelledThread, Thread, Turn, genre_of, time_order
 from threadrec.errors import ThreadrecError
 from threadrec.sources import records
 from threadrec.sources.discussions.messages import TOO_MANY, Warnings, person
@@ -17,7 +16,6 @@ from threadrec.text import base_language, shown
 from threadrec.wikitext.bounds import OpenTurns
 from threadrec.wikitext.limits import MAX_TURNS_IN_THREAD
 
-_Choice = TypeVar("_Choice", bound=str)
 _FLAGS = ("outdent", "closed", "vote", "bold_opening", "below_rule")
 
 
@@ -47,7 +45,9 @@ def read_jsonl(lines: Iterator[tuple[str, Record]], name: str, options: ReadOpti
 def is_labels(record: Record) -> bool:
     """Whether the record is a line of labels over wikitext."""
     comments = record.get("comments")
-    return isinstance(comments, list) and ("page" in record or "last_line" in str(comments[:1]))
+    if "turns" in record or not isinstance(comments, list):
+        return False
+    return "page" in record or "last_line" in str(comments[:1])
 
 
 FORMAT = JsonFormat(knows=lambda record: "turns" in record or is_labels(record), read=read_jsonl)
@@ -76,7 +76,7 @@ def thread_from_record(
         ids, [[records.name(entry, "written_parent", place)] for entry in entries], places
     )
     times = parse_times(
-        [records.name(e, "timestamp", p) for e, p in zip(entries, places, strict=True)], places
+        [records.name(e, "timestamp", p) for e, p in zip(entries, places, strict=True)], places, warnings.add
     )
     turns = []
     for entry, id_, where, time, (written_parent,) in zip(entries, ids, places, times, written, strict=True):
@@ -95,10 +95,11 @@ def thread_from_record(
                 written_parent=written_parent,
                 signed=records.field(entry, "signed", bool, where, True),
                 closed=records.field(entry, "closed", bool, where, False),
-                vote=records.field(entry, "vote", bool, where, False),
-                bold_opening=records.field(entry, "bold_opening", bool, where, False),
-                below_rule=records.field(entry, "below_rule", bool, where, False),
-                extra=tuple(records.inner(entry, "extra", where).items()),
+                # Older files may use these names for something else, such as a count of votes.
+                vote=entry.get("vote") is True,
+                bold_opening=entry.get("bold_opening") is True,
+                below_rule=entry.get("below_rule") is True,
+                extra=tuple(extra.items()) if isinstance(extra := entry.get("extra"), dict) else (),
             )
         )
     indented = any("markers" in entry for entry in entries)
@@ -110,22 +111,22 @@ def thread_from_record(
         title=records.name(record, "title", place) or "",
         indented=indented,
         language=base_language(records.name(record, "language", place) or "en"),
-        subsection=records.field(record, "subsection", bool, place, False),
-        genre=_one_of(record, "genre", GENRES, place),
+        subsection=record.get("subsection") is True,
+        genre=_genre(record, place, warnings),
     )
     return LabelledThread(
         thread=thread,
         group=records.name(record, "group", place) or thread.id,
         parents=parents,
-        sampling=records.name(record, "sampling", place),
+        sampling=sampling if isinstance(sampling := record.get("sampling"), str) else None,
     )
 
 
-def _one_of(record: Record, key: str, choices: tuple[_Choice, ...], place: str) -> _Choice | None:
-    value = records.name(record, key, place)
-    found = next((choice for choice in choices if value and choice == value.lower()), None)
-    if value and not found:
-        raise ThreadrecError(f'{place}: "{key}" must be one of {", ".join(choices)}, not {shown(value)}')
+def _genre(record: Record, place: str, warnings: Warnings) -> Genre | None:
+    given = str(record.get("genre") or "").strip().lower()
+    found = next((genre for genre in GENRES if genre == given), None)
+    if given and not found:
+        warnings.add(place, f'its "genre" is ignored, since it is none of {", ".join(GENRES)}')
     return found
 
 

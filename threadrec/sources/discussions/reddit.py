@@ -23,7 +23,7 @@ def read_reddit(lines: Iterator[tuple[str, Record]], name: str, options: ReadOpt
         for post in _posts(record, f"{name}:{line}", builder.warnings)
     )
     groups = grouped(messages, lambda message: message.thread, name)
-    return builder.threads(map(_rooted, groups), builder.thread)
+    return builder.threads((_rooted(group, builder.warnings) for group in groups), builder.thread)
 
 
 FORMAT = JsonFormat(
@@ -75,8 +75,9 @@ def _message(post: Record, place: str) -> Message:
     return Message(thread=thread, turn=turn, place=place, parents=parents, title=title)
 
 
-def _rooted(messages: list[Message]) -> list[Message]:
+def _rooted(messages: list[Message], warnings: Warnings) -> list[Message]:
     """Where the submission is not in the file, a comment on it answers no turn."""
     if any(message.turn.id == message.thread for message in messages):
         return messages
+    warnings.add(messages[0].place, "its submission is not in the file; join both dumps, as with `cat`")
     return [replace(m, parents=(None,)) if m.parents == (m.thread,) else m for m in messages]

@@ -106,8 +106,8 @@ class Layout:
             for field, index in self.columns.items()
         }
         cells["text"], quoted = self._text(cells["text"].strip())
-        if "guest" in cells and _PHPBB_GUEST.fullmatch(cells["author"].strip()):
-            cells["author"] = cells["guest"]
+        if self._keys.get("author") == "posterid" and _PHPBB_GUEST.fullmatch(cells["author"].strip()):
+            cells["author"] = cells.get("guest", "")
         return TableRow(
             place=place,
             cells=cells,

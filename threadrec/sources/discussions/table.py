@@ -72,14 +72,15 @@ class _Table:
         self.times = TimeColumn()
         self.present: set[str] = set()
         self.filled: set[str] = set()
-        self.pages: set[str] = set()
-        self.names: dict[str, tuple[str, str]] = {}
+        self.spellings: dict[str, str] = {}
+        self.only_pages: dict[str, str | None] = {}
+        """For a thread's name its page, or None if several pages have it."""
 
     def read(self, rows: Iterable[Row], *, spreadsheet: bool) -> Iterator[Item]:
         """The threads in the order of their first rows. A thread's rows need not stand together."""
         noted = self._noted(rows, spreadsheet)
-        groups = grouped(noted, lambda row: (row.page, row.thread), self.name, salvage=False)
-        return self.builder.threads(groups, self._thread)
+        groups = grouped(noted, _place_of_thread, self.name, salvage=False)
+        return self.builder.threads((page for rows in groups for page in _by_page(rows)), self._thread)
 
     def _noted(self, rows: Iterable[Row], spreadsheet: bool) -> Iterator[TableRow]:
         layout_of = lru_cache(256)(lambda header: Layout(header, self.chosen, spreadsheet))
@@ -94,8 +95,6 @@ class _Table:
             self.builder.genre = self.builder.genre or layout.genre
             self.times.note(row.stamp, place)
             self._note_name(thread, row.page, place)
-            if len(self.pages) < 2:
-                self.pages.add(row.page)
             if "thread" not in self.filled:
                 unthreaded.append(row)
                 if len(unthreaded) > MAX_TURNS_IN_THREAD:
@@ -108,16 +107,15 @@ class _Table:
             self._check(header, unthreaded)
 
     def _note_name(self, thread: str, page: str, place: str) -> None:
-        """Warn where a spreadsheet may have joined threads, or a slip or a page may have split one."""
+        """Note the thread's page. Warn where a spreadsheet may have joined threads, or a slip split one."""
         warn = self.builder.warnings.add
         if _ROUNDED.fullmatch(thread):
             warn(place, "a spreadsheet has rounded the thread's id, so threads may be joined")
-        elif len(self.names) < _NAMES_KEPT and "confidence" not in self.present:
+        if thread in self.only_pages or len(self.only_pages) < _NAMES_KEPT:
+            if self.only_pages.setdefault(thread, page) != page:
+                self.only_pages[thread] = None
             key = unicodedata.normalize("NFKC", thread).casefold().rstrip(".")
-            first_spelling, first_page = self.names.setdefault(key, (thread, page))
-            if first_page != page:
-                warn(place, "kept apart from its namesake on another page; to join them, rename that column")
-            elif first_spelling != thread:
+            if self.spellings.setdefault(key, thread) != thread and "confidence" not in self.present:
                 warn(place, "its thread is kept apart from one that is spelled almost alike")
 
     def _check(self, header: tuple[str, ...], unthreaded: list[TableRow]) -> None:
@@ -127,7 +125,7 @@ class _Table:
             )
         if "text" not in self.filled:
             raise ThreadrecError(f"{self.name}: the text column is empty in every row")
-        self.times.settle()  # An ambiguous date fails the file once, not each thread.
+        self.times.settle(self.builder.warnings.add)  # An ambiguous date fails the file, not each thread.
         if "thread" not in self.filled and (advice := self._thread_advice(unthreaded)):
             self.builder.warnings.add(self.name, f"read as one thread, but {advice}")
         if "confidence" in self.filled and "gold_parent" not in self.filled:
@@ -147,7 +145,14 @@ class _Table:
 
     def _thread(self, rows: list[TableRow]) -> Discussion:
         first = rows[0]
-        id_ = f"{first.page}#{first.thread}" if first.page and len(self.pages) > 1 else first.thread
+        id_ = first.thread
+        if first.page and self.only_pages.get(id_) is None:
+            if id_ in self.only_pages and "confidence" not in self.present:
+                self.builder.warnings.add(
+                    first.place,
+                    "kept apart from its namesake on another page; to join them, rename that column",
+                )
+            id_ = f"{first.page}#{id_}"
         self.builder.check_length(id_, len(rows))
         by_id = _by_id(rows, id_)
         turns = [row.turn(turn, self.times.parse(row.stamp, row.place)) for turn, row in by_id.items()]
@@ -156,7 +161,9 @@ class _Table:
             turns = _as_written(turns, by_id)
         elif _is_newest_first([turn.timestamp for turn in turns]):
             turns.reverse()
-        roots = _NO_PARENT | {by_id[turns[0].id]["parent"]}.intersection(_ROOT_IDS)
+        marks = [by_id[turn.id]["parent"] for turn in turns]
+        # Where a blank marks the root, a later 0 is a message that is gone.
+        roots = _NO_PARENT | set(marks[:1] if "" in marks else marks).intersection(_ROOT_IDS)
         messages = [
             Message(
                 thread=id_,
@@ -195,6 +202,24 @@ class _Table:
             elif not row.blank_is_unlabelled:
                 parents.append(None)
         return tuple(parents)
+
+
+def _place_of_thread(row: TableRow) -> tuple[str, str]:
+    """Labels may show that a thread runs over several pages, so `_by_page` parts those later."""
+    return "" if "parent" in row.cells and "confidence" not in row.cells else row.page, row.thread
+
+
+def _by_page(rows: list[TableRow]) -> Iterable[list[TableRow]]:
+    """The rows of each page apart, unless one answers a row that only another page has."""
+    pages: dict[str, list[TableRow]] = defaultdict(list)
+    homes: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        pages[row.page].append(row)
+        homes[row["id"]].add(row.page)
+    crosses = any(row["parent"] and row.page not in homes.get(row["parent"], [row.page]) for row in rows)
+    if crosses or len(rows) > MAX_TURNS_IN_THREAD:  # The latter are cut short, and will be refused.
+        return [[replace(row, cells=row.cells | {"page": ""}) for row in rows]]
+    return pages.values()
 
 
 def _by_id(rows: list[TableRow], thread: str) -> dict[str, TableRow]:

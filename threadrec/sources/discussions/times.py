@@ -1,7 +1,7 @@
-"""Times as programs and spreadsheets write them. What could be read in two ways is an error."""
+"""Times as programs and spreadsheets write them. What could be read in two ways is never passed over."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -17,13 +17,16 @@ _LONGEST = 80
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
+Warn = Callable[[str, str], object]
+"""Takes a place and a message."""
+
 
 class TimeColumn:
     """The times of one column. Note all, then `settle`: one date such as 25/06/2019 explains the rest."""
 
     def __init__(self) -> None:
         self._dates: dict[str, tuple[re.Match[str], str]] = {}
-        self._day_first = True
+        self._order = "dmy"
 
     def note(self, value: str | None, place: str) -> None:
         if date := _DAY_AND_MONTH.search(_cleaned(value)):
@@ -33,31 +36,44 @@ class TimeColumn:
         """The time in UTC. One without a zone is taken to be in UTC."""
         value = _cleaned(value)
         try:
-            return None if value.lower() in _MISSING else _parse(value, self._day_first)
+            return None if value.lower() in _MISSING else _parse(value, self._order)
         except (ValueError, ArithmeticError):
             raise ThreadrecError(f"{place}: cannot read the time {shown(value)}; {_ADVICE}") from None
 
-    def settle(self) -> None:
-        """Decide whether 04/06/2019 is in June, or refuse to."""
+    def settle(self, warn: Warn | None = None) -> None:
+        """Decide whether 04/06/2019 is in June, or refuse to. Without `warn`, 19/06/04 is refused too."""
         dates = list(self._dates.values())
-        if dates and _year_may_lead([date for date, _ in dates]):
-            date, place = dates[0]
-            raise ThreadrecError(f"{place}: {date[0]} could start with the year or end with it; {_ADVICE}")
-        for date, _ in dates:
-            if max(int(date[1]), int(date[3])) > 12:
-                self._day_first = int(date[1]) > 12
-                return
+        if clear := next((date for date, _ in dates if max(int(date[1]), int(date[3])) > 12), None):
+            self._order = "dmy" if int(clear[1]) > 12 else "mdy"
+            self._settle_year(warn)
+            return
         for date, place in dates:
             if date[2] != "." and int(date[1]) != int(date[3]):  # only the day leads a dotted date
                 raise ThreadrecError(f"{place}: {date[0]} could be day/month or month/day; {_ADVICE}")
 
+    def _settle_year(self, warn: Warn | None) -> None:
+        """Where 19/06/04 may be in 2019, take the reading that puts the dates closest together."""
+        dates, places = zip(*self._dates.values(), strict=True)
+        leading, ending = (_span(dates, order) for order in ("ymd", self._order))
+        if leading is None or (ending is not None and ending < leading):
+            return
+        if leading != ending:
+            self._order = "ymd"
+        doubt = "could start with the year or end with it"
+        if warn is None:
+            raise ThreadrecError(f"{places[0]}: {dates[0][0]} {doubt}; {_ADVICE}")
+        reading = "year/month/day" if self._order == "ymd" else "day/month/year"
+        warn(places[0], f"the date {doubt}, and is read as {reading}; if that is wrong, {_ADVICE}")
 
-def parse_times(values: Sequence[str | None], places: Sequence[str]) -> list[datetime | None]:
+
+def parse_times(
+    values: Sequence[str | None], places: Sequence[str], warn: Warn | None = None
+) -> list[datetime | None]:
     """One column of times, in UTC."""
     column = TimeColumn()
     for value, place in zip(values, places, strict=True):
         column.note(value, place)
-    column.settle()
+    column.settle(warn)
     return [column.parse(value, place) for value, place in zip(values, places, strict=True)]
 
 
@@ -69,16 +85,25 @@ def _cleaned(value: str | None) -> str:
     return " ".join((value or "").split())
 
 
-def _year_may_lead(dates: Sequence[re.Match[str]]) -> bool:
-    """Whether 19/06/04 may be in 2019. It is not if the first numbers vary more than the last, as days do."""
-    possible = all(
-        date[2] != "." and len(date[1]) == 2 and int(date[3]) <= 12 and 1 <= int(date[4]) <= 31
-        for date in dates
-    )
-    return possible and len({date[1] for date in dates}) <= len({date[4] for date in dates})
+def _day(date: re.Match[str], order: str) -> datetime:
+    """The date, with its numbers in an order such as `dmy`."""
+    parts = dict(zip(order, date.group(1, 3, 4), strict=True))
+    year = int(parts["y"]) if len(parts["y"]) == 4 else datetime.strptime(parts["y"], "%y").year
+    return datetime(year, int(parts["m"]), int(parts["d"]))
 
 
-def _parse(value: str, day_first: bool) -> datetime:
+def _span(dates: Sequence[re.Match[str]], order: str) -> timedelta | None:
+    """From the earliest date to the latest. None if one of them cannot be in this order."""
+    if order == "ymd" and any(date[2] == "." for date in dates):
+        return None
+    try:
+        days = [_day(date, order) for date in dates]
+    except ValueError:
+        return None
+    return max(days) - min(days)
+
+
+def _parse(value: str, order: str) -> datetime:
     if len(value) > _LONGEST:
         raise ValueError(value)
     if _NUMBER.fullmatch(value):
@@ -86,7 +111,7 @@ def _parse(value: str, day_first: bool) -> datetime:
     try:
         time = datetime.fromisoformat(value)
     except ValueError:
-        time = _from_words(value, day_first)
+        time = _from_words(value, order)
     return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
@@ -103,20 +128,15 @@ def _from_number(value: str) -> datetime:
     raise ValueError(value)
 
 
-def _from_words(value: str, day_first: bool) -> datetime:
+def _from_words(value: str, order: str) -> datetime:
     from dateutil import parser  # noqa: PLC0415 - slow to import
-
-    def year_first(date: re.Match[str]) -> str:
-        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        year = datetime.strptime(date[4], "%y").year if len(date[4]) == 2 else int(date[4])
-        return f"{datetime(year, int(month), int(day)):%Y-%m-%d}"
 
     def offset(zone: str | None, seconds: int | None) -> int | None:
         if zone and seconds is None:  # CST, IST and BST each name several zones
             raise ValueError(zone)
         return seconds
 
-    value = _DAY_AND_MONTH.sub(year_first, value).replace("(UTC)", "UTC")
+    value = _DAY_AND_MONTH.sub(lambda date: f"{_day(date, order):%Y-%m-%d}", value).replace("(UTC)", "UTC")
     value = _NAMED_OFFSET.sub("", value)  # dateutil would read UTC+2 as POSIX does, two hours west
     with suppress(ValueError):
         return datetime.fromisoformat(value)  # many times quicker, and enough for most spreadsheets
