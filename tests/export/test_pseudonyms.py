@@ -27,6 +27,12 @@ NAMES = re.compile(r"\bada\b|quillwort|brackenfen|marram|oake", re.IGNORECASE)
     [
         ("Okke", "okke: OKKE, Okke's and @Okke, not Okkes", "<>: <>, <>'s and @<>, not Okkes"),
         ("Zoë Marchbanks", "Zoe\u0308, Marchbanks or zoë_marchbanks", "<>, <> or <>"),
+        ("Bo Quillwort", "Thanks Bo, quillwort, QUILLWORT", "Thanks <>, <>, <>"),
+        (
+            "Zoë",
+            "https://w.example/User:Zo%C3%AB https://w.example/a%20b",
+            "https://w.example/User:<> https://w.example/a%20b",
+        ),
         ("fern_gully", "Fern has a fern, fern gully", "<> has a fern, <>"),
         ("Will", "Will, I will", "<>, I will"),
         ("The Ferryman", "The boat of the ferryman", "The boat of <>"),
@@ -99,3 +105,19 @@ def test_the_same_files_give_the_same_pseudonyms_and_other_files_others(tmp_path
     assert parsed(rows)[0]["author"] not in run("export", "--pseudonymise", other).stdout
     recorded = json.loads((tmp_path / "rows" / ".receipts" / "run.json").read_text())
     assert re.fullmatch(r"Pseudonyms\(\w{12}\)", recorded["options"][0]["pseudonyms"])
+
+
+def test_addresses_as_archives_write_them_and_columns_about_a_person(tmp_path):
+    text = "From: qwort at ferry.example (x); look at ferry.example at 10.30"
+    (file := tmp_path / "d.csv").write_text(
+        f"author,text,user_id,poster_ip,score\nBo,{text},77,192.0.2.7,5\n"
+    )
+    [row] = parsed(run("export", "--pseudonymise", "--keep-columns", file).stdout)
+    assert re.fullmatch(r"From: User\w{12} \(x\); look at ferry.example at 10.30", row["text"])
+    assert (row["user_id"][:4], row["poster_ip"][:4], row["score"]) == ("User", "User", "5")
+
+
+def test_hashes_of_signatures_go_from_saved_decisions_too():
+    file = Path(__file__).parents[1] / "sources" / "version-1" / "decisions.jsonl"
+    plain, hidden = (run("export", *more, file).stdout for more in ([], ["--pseudonymise"]))
+    assert not [row for row in parsed(plain) if row["id"] in hidden]

@@ -9,10 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from urllib.parse import unquote
 
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import named
 from threadrec.export.pages import PageTrees
+from threadrec.sources.discussions.columns import heading_key
 from threadrec.sources.inputs import Source
 
 _KEY_BYTES = 2**20
@@ -22,7 +24,14 @@ _EVERYDAY = 0.35
 # Chinese and Japanese put no space around a name. Compiling this would slow every export's start.
 _WORD = r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+"
 # List archives write "at" for the sign.
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@| at (?=[\w.-]+(?:>| wrote:)))[\w-]+(?:\.[\w-]+)+")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@[\w.-]*\w\.[\w-]+| at [\w.-]*\w\.[a-z]{2,}\b)")
+_URL = re.compile(r"https?://\S+")
+# A talk page's turn ids are plain hashes of author and time.
+_SIGNATURE_HASH = re.compile(r"(?<!\w)t[0-9a-f]{10}(?!\w)")
+_PERSONAL_HEADING = re.compile(
+    r".*((user|author|poster|sender|speaker|member)(id|ip|name|fullname)?|email|ipaddress"
+    r"|(real|full|display|nick|screen|first|last|sur)name)|ip|name"
+)
 _HANDLE = re.compile(r"(?<!\w)(@|u/)(?!User[0-9a-f]{12})(\w(?:[\w.-]*\w)?)")
 
 _Words = tuple[str, ...]
@@ -81,21 +90,21 @@ class _Names:
                 self._lengths[words[0]].add(len(words))
 
     def page(self, page: PageTrees) -> PageTrees:
+        parts = {part: name for name in _people(page) for part in _parts(name)}
         return PageTrees(
             self._text(page.page, {}),
-            [replace(tree, thread=self._thread(tree.thread)) for tree in page.trees],
+            [replace(tree, thread=self._thread(tree.thread, parts)) for tree in page.trees],
             {field: self._value(value, {}) for field, value in page.source.items()},
         )
 
-    def _thread(self, thread: Thread) -> Thread:
-        parts = {part: name for name in _people_of(thread) for part in _parts(name)}
+    def _thread(self, thread: Thread, on_page: dict[str, str]) -> Thread:
+        parts = on_page | {part: name for name in _people_of(thread) for part in _parts(name)}
         turns = tuple(self._turn(turn, parts) for turn in thread.turns)
-        id_ = self._pseudonyms.code(thread.id) if "@" in thread.id else self._text(thread.id, parts)
+        id_ = self._pseudonyms.code(thread.id) if _is_telling(thread.id) else self._text(thread.id, parts)
         return replace(thread, id=id_, title=self._text(thread.title, parts), turns=turns)
 
     def _turn(self, turn: Turn, parts: dict[str, str]) -> Turn:
-        # A talk page's ids are plain hashes of author and time, and a mail's often hold an address.
-        telling = turn.first_line is not None or "@" in turn.id or self._text(turn.id, {}) != turn.id
+        telling = turn.first_line is not None or _is_telling(turn.id) or self._text(turn.id, {}) != turn.id
         return replace(
             turn,
             id=f"t{self._pseudonyms.code(turn.id)}" if telling else turn.id,
@@ -103,12 +112,18 @@ class _Names:
             text=self._text(turn.text, parts),
             pings=tuple(map(self._pseudonyms.of, turn.pings)),
             quotations=tuple(self._text(quotation, parts) for quotation in turn.quotations),
-            extra=tuple((column, self._value(value, parts)) for column, value in turn.extra),
+            extra=tuple((column, self._cell(column, value, parts)) for column, value in turn.extra),
         )
+
+    def _cell(self, heading: str, value: object, parts: dict[str, str]) -> object:
+        """Under a heading such as `user_id` or `poster_ip` the whole value stands for a person."""
+        if value and not isinstance(value, bool | list | dict) and _is_personal(heading):
+            return self._pseudonyms.of(str(value))
+        return self._value(value, parts)
 
     def _value(self, value: object, parts: dict[str, str]) -> object:
         if isinstance(value, dict):
-            return {self._text(key, parts): self._value(each, parts) for key, each in value.items()}
+            return {self._text(key, parts): self._cell(key, each, parts) for key, each in value.items()}
         if isinstance(value, list | tuple):
             return [self._value(each, parts) for each in value]
         return self._text(value, parts) if isinstance(value, str) else value
@@ -116,12 +131,18 @@ class _Names:
     def _text(self, text: str, parts: dict[str, str]) -> str:
         """The text without names, addresses or handles. `parts` gives the owners of words such as `Zoë`."""
         pseudonym = self._pseudonyms.of
-        text = _EMAIL.sub(lambda address: pseudonym(address[0]), unicodedata.normalize("NFC", text))
+        text = unicodedata.normalize("NFC", _URL.sub(lambda url: self._url(url[0], parts), text))
+        text = _EMAIL.sub(lambda found: pseudonym(found[0]) if _is_address(found[0]) else found[0], text)
         pieces, done = [], 0
         for start, end, name in self._found(text, parts):
             pieces += [text[done:start], pseudonym(name)]
             done = end
         return _HANDLE.sub(lambda handle: handle[1] + pseudonym(handle[2]), "".join(pieces) + text[done:])
+
+    def _url(self, url: str, parts: dict[str, str]) -> str:
+        """The URL, without its escapes if they hide a name or an address."""
+        plain = unquote(url)
+        return plain if plain != url and (_EMAIL.search(plain) or any(self._found(plain, parts))) else url
 
     def _found(self, text: str, parts: dict[str, str]) -> Iterator[tuple[int, int, str]]:
         """The start and end of each mention, and whose it is. The longest name wins."""
@@ -161,14 +182,31 @@ def _people_of(thread: Thread) -> Iterator[str]:
     return (name for turn in thread.turns for name in (turn.author, *turn.pings) if name)
 
 
+def _is_telling(id_: str) -> bool:
+    """Whether the id could betray an author. A mail's often holds an address."""
+    return "@" in id_ or bool(_SIGNATURE_HASH.search(id_))
+
+
+def _is_address(candidate: str) -> bool:
+    """Whether it is `ada at example.org`, and not `look at example.org`."""
+    return "@" in candidate or not _is_everyday(candidate.split()[0].casefold())
+
+
+@lru_cache(maxsize=4096)
+def _is_personal(heading: str) -> bool:
+    return bool(_PERSONAL_HEADING.fullmatch(heading_key(heading)))
+
+
 def _words(name: str) -> _Words:
     return tuple(word.casefold() for word in re.findall(_WORD, unicodedata.normalize("NFC", name)))
 
 
 def _parts(name: str) -> list[str]:
-    """The words of a name that may stand for it, capitalised: `Zoë` and `Marchbanks`."""
-    words = re.findall(r"[^\W\d_]{3,}", name.partition("@")[0])
-    return [word[0].upper() + word[1:] for word in words if not _is_everyday(word.casefold())]
+    """The words of a name that may stand for it. `Zoë` does in any case, and `fern` only as `Fern`."""
+    words = re.findall(r"[^\W\d_]{2,}", name.partition("@")[0])
+    rare = [word for word in words if not _is_everyday(word.casefold())]
+    proper = [word for word in rare if word.istitle()]
+    return [word[0].upper() + word[1:] for word in rare] + [*map(str.lower, proper), *map(str.upper, proper)]
 
 
 @lru_cache(maxsize=4096)
