@@ -1,6 +1,7 @@
 import json
 import math
 from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -114,6 +115,7 @@ def test_evaluate_scores_other_trees_beside_ours(threads):
     assert systems["predictions"] == systems["previous-turn"]
 
 
+@pytest.mark.slow
 def test_train_gives_the_commands_model_which_evaluate_knows(threads, tmp_path):
     run("train", "-o", tmp_path / "command.model", FORUM)
     for data in (FORUM, threads):
@@ -155,3 +157,23 @@ def test_text_pairs_come_from_gold_or_else_from_indentation():
 def test_a_mistake_gets_a_message(threads, call, message):
     with pytest.raises(ThreadrecError, match=message):
         call(threads)
+
+
+def test_threads_from_a_data_frame_may_have_numbers_and_zones(tmp_path):
+    noon = datetime.fromisoformat("2024-06-02T12:00+02:00")
+    turns = tuple(Turn(id=n, text="A turn.", timestamp=noon) for n in (1, 2))
+    trees = threadrec.reconstruct(thread := CorpusThread(id=7, turns=turns, gold=((), (0,))))
+    assert threadrec.rows(trees)[0]["timestamp"] == "2024-06-02T10:00:00Z"
+    assert threadrec.evaluate([thread], predictions=trees, settings=["flat"]).unanswered == 0
+    assert list(threadrec.reply_graph(trees)) == ["7/1", "7/2"]
+    threadrec.draw(trees, tmp_path / "tree.dot")
+    assert "2024-06-02 10:00 · #2" in (tmp_path / "tree.dot").read_text(encoding="utf-8")
+
+
+def test_slips_in_a_notebook_are_named():
+    with pytest.raises(ThreadrecError, match="not NaT"):
+        threadrec.reconstruct(Thread(id="t", turns=(Turn(id="1", text="a", timestamp=pd.NaT),)))
+    with pytest.raises(ThreadrecError, match="no text encoding is called 'nope'"):
+        threadrec.load(SAMPLES / "formats" / "list.mbox", encoding="nope")
+    with pytest.warns(UserWarning, match="for a file, pass load"):
+        threadrec.reconstruct(str(FORUM))

@@ -16,6 +16,7 @@ def run(*args):
     return CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_the_sample_runs_out_of_the_box(cli):
     result = cli("evaluate", LABELS)
     assert result.returncode == 0
@@ -25,6 +26,7 @@ def test_the_sample_runs_out_of_the_box(cli):
     ]
 
 
+@pytest.mark.slow
 def test_json_has_every_setting_and_system_and_errors_when_asked():
     plain, full = (json.loads(run("evaluate", "--json", *more, LABELS).stdout) for more in ([], ["--errors"]))
     assert list(plain) == ["folds", "seed", "trained_on", "missed", "settings", "indentation", "unanswered"]
@@ -44,6 +46,7 @@ def test_json_has_every_setting_and_system_and_errors_when_asked():
         assert setting == plain["settings"][name]
 
 
+@pytest.mark.slow
 def test_csv_and_jsonl_from_a_file_or_stdin_score_alike(cli):
     from_file = run("evaluate", "--setting", "flat", SAMPLES / "forum.csv").stdout
     piped = cli("evaluate", "--setting", "flat", "-", stdin=(SAMPLES / "forum.jsonl").read_bytes())
@@ -52,6 +55,7 @@ def test_csv_and_jsonl_from_a_file_or_stdin_score_alike(cli):
 
 
 @pytest.mark.parametrize(("name", "start"), [("p.png", b"\x89PNG"), ("p.SVG", b"<?xml"), ("p.pdf", b"%PDF")])
+@pytest.mark.slow
 def test_the_suffix_chooses_the_plots_format(tmp_path, name, start):
     assert (
         run("evaluate", "--plot", tmp_path / name, "--setting", "flat", SAMPLES / "forum.csv").exit_code == 0
@@ -66,6 +70,7 @@ def test_a_plot_without_matplotlib_says_what_to_install(monkeypatch, tmp_path):
     assert "pip install matplotlib" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_model_scored_on_its_own_articles_draws_a_warning_and_cv_does_not(tmp_path):
     assert run("train", "--out", tmp_path / "model", LABELS).exit_code == 0
     own = run("evaluate", "--setting", "flat", "--model", tmp_path / "model", LABELS)
@@ -173,3 +178,10 @@ def test_columns_and_encodings_can_be_named(tmp_path, monkeypatch, command):
     Path("d.csv").write_bytes("id,ответ,text\n1,,Когда?\n2,1,Сейчас.\n3,1,Нет.\n".encode("cp1251"))
     assert run(*command, "d.csv").exit_code == 2
     assert run(*command, "--encoding", "cp1251", "--column", "parent=ответ", "d.csv").exit_code == 0
+
+
+def test_slacks_ids_in_a_table_of_predictions_keep_their_zeros(tmp_path):
+    slack = Path(__file__).parents[2] / "samples" / "formats" / "slack"
+    run("export", slack, "-o", tmp_path / "rows.csv")
+    result = run("evaluate", slack, "--json", "--setting", "flat", "--predictions", tmp_path / "rows.csv")
+    assert json.loads(result.stdout)["unanswered"] == 0

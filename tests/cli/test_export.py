@@ -80,6 +80,7 @@ def test_flat_discussions_keep_their_own_ids(tmp_path):
     assert "export --format wikitext" in run("fix-indent", table).stderr
 
 
+@pytest.mark.slow
 def test_a_compressed_dump_through_a_pipe(cli):
     done = cli("export", "-", stdin=gzip.compress(dump([page("Talk:Tram", number=4)])))
     assert {(r["page"], r["title"], r["page_id"], r["revision_id"]) for r in parsed(done.stdout)} == {
@@ -265,6 +266,7 @@ def test_a_loop_of_links_is_an_error(tmp_path, option):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs POSIX signals")
+@pytest.mark.slow
 def test_a_hang_up_leaves_the_earlier_file_and_no_draft(tmp_path):
     (output := tmp_path / "rows.jsonl").write_text("earlier")
     command = [sys.executable, "-m", "threadrec", "export", "--tree", "written", "-j1", "-o", output, "-"]

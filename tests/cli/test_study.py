@@ -39,6 +39,7 @@ def talk(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_json_has_every_row_and_the_extras(talk):
     comments = [{"last_line": 2}, {"last_line": 3, "parents": [2]}, {"last_line": 4, "parents": [3]}]
     labels = talk.parent / "labels.jsonl"
@@ -58,6 +59,7 @@ def test_json_has_every_row_and_the_extras(talk):
     assert found["extraction"]["precision"] == 0.5
 
 
+@pytest.mark.slow
 def test_tables_from_a_dump_and_a_bad_file_costs_only_itself(tmp_path):
     pages = "".join(
         f"<page><title>Talk:L{n}</title><ns>1</ns><revision><text>{escape(page_text(n))}</text></revision>"
@@ -73,6 +75,7 @@ def test_tables_from_a_dump_and_a_bad_file_costs_only_itself(tmp_path):
     assert re.search(r"^Most frequent class +\.500 ± \.000 +\.44 ", result.stdout, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_texts_without_a_word_are_no_crash(tmp_path):
     for n in range(5):
         signs = (f"{'?' * (n + 1)}{'!' * k} [[User:Ada]] 09:00, 4 June 2019 (UTC)\n" for k in range(6))
@@ -126,6 +129,7 @@ def test_archives_belong_to_their_article(title, article):
     assert article_in_title(title, ("archive",)) == article
 
 
+@pytest.mark.slow
 def test_flat_discussions_are_paired_by_their_parents(tmp_path):
     rows = ["thread,id,parent,text"]
     for n in range(15):

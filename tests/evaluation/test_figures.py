@@ -148,6 +148,7 @@ def test_the_table_shows_the_figures(report):
     assert "harmed 20.00 (0.00-25.00) 1 of 5 right as written" in rows
 
 
+@pytest.mark.slow
 def test_the_plot_draws_the_figures(report):
     parents, flags, calibration = figure(report).axes
     assert tuple(parents.lines[0].get_xydata()[0]) == (5 / 7, 5 / 7)

@@ -40,6 +40,7 @@ def test_a_flattened_setting_shows_the_same_whatever_the_indentation(tmp_path, s
     assert shown_in(setting, original) == shown_in(setting, other) != []
 
 
+@pytest.mark.slow
 def test_the_real_model_gains_from_indentation_only_where_it_may_see_it(tmp_path):
     from threadrec.scoring.model import load_model
 

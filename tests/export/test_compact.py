@@ -47,3 +47,10 @@ def test_text_stays_text_and_no_folder_shows():
 
 def test_a_pdf_is_as_wide_as_the_drawing():
     assert re.match(rb"(?s)%PDF.*/MediaBox \[ 0 0 216 ", exported([TRAM], "pdf", compact=True))
+
+
+@pytest.mark.parametrize(("format", "compact"), [("tree", False), ("dot", False), ("dot", True)])
+def test_a_caption_shows_a_turns_own_words(format, compact):
+    tree = make_tree(("Bo", "On Monday, Ada wrote:\n> When?\n> Why?\n\nIn 1961.", None, None))
+    shown = exported([tree], format, compact=compact).decode()
+    assert "In 1961." in shown and "Monday" not in shown and "Why" not in shown

@@ -142,6 +142,7 @@ def test_png_and_an_empty_page():
 
 
 @needs_dot
+@pytest.mark.slow
 def test_a_png_too_large_to_read_is_refused():
     tree = make_tree(*[("Ada", "Hi", None, n - 1 if n else None) for n in range(450)], indented=False)
     with pytest.raises(ThreadrecError, match="use svg"):

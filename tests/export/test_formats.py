@@ -107,6 +107,7 @@ def test_tree_has_colour_only_when_asked_and_never_a_writers_codes():
     assert b"\x1b[2J" not in coloured
 
 
+@pytest.mark.slow
 def test_a_very_deep_chain_stays_on_the_screen():
     turns = [("Ada", "語" * 200, None, n - 1 if n else None) for n in range(3000)]
     lines = exported([make_tree(*turns, indented=False)], "tree", width=80).decode().splitlines()

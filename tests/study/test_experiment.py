@@ -31,6 +31,7 @@ def noise(generator):
     return " ".join(f"w{generator.randrange(40)}" for _ in range(4))
 
 
+@pytest.mark.slow
 def test_pairs_learn_what_neither_turn_shows_alone_and_sym_loses_their_order():
     generator = random.Random(0)
     examples = []
@@ -52,6 +53,7 @@ def test_a_topic_pays_in_random_folds_and_not_in_folds_by_article():
     assert accuracy(UNIGRAM_PAIRS.classifier, examples, article_folds) <= 0.5
 
 
+@pytest.mark.slow
 def test_our_row_finds_nothing_in_noise():
     generator = random.Random(1)
     examples = [

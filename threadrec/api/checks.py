@@ -36,6 +36,8 @@ def checked_threads(source: Thread | Iterable[Thread], alternative: str) -> list
             require_type(turn.text, str, f"{place}: text must be a str")
             require_type(turn.author, str | None, f"{place}: author must be a str or None")
             require_type(turn.timestamp, datetime | None, f"{place}: timestamp must be a datetime or None")
+            if turn.timestamp != turn.timestamp:
+                raise ThreadrecError(f"{place}: timestamp must be a datetime or None, not NaT")
             require_type(parents, tuple | list, f"{place}: gold must be a tuple of acceptable parents")
             if not all(parent is None or parent in range(index) for parent in parents):
                 raise ThreadrecError(f"{place}: a gold parent must be an earlier turn's index, or None")

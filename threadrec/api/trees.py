@@ -1,5 +1,7 @@
 """Scoring threads and reconstructing their trees from Python."""
 
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +15,8 @@ from threadrec.export.pages import without_gold
 from threadrec.scoring.model import Model
 from threadrec.scoring.protocol import Scorer, Scores
 from threadrec.tree import link_all
+
+_FILE_NAME = re.compile(r".{1,300}\.(wiki|txt|xml|[ct]sv|(nd)?jsonl?|mbox|gz|bz2|zst)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,7 +88,11 @@ def reconstruct(
 
 
 def _threads(source: str | Thread | Iterable[Thread]) -> list[Thread]:
-    return read(source) if isinstance(source, str) else checked_threads(source, "a page's text")
+    if not isinstance(source, str):
+        return checked_threads(source, "a page's text")
+    if _FILE_NAME.fullmatch(source):
+        warnings.warn(f"{source!r} is read as a page's text; for a file, pass load(path)", stacklevel=3)
+    return read(source)
 
 
 def _linked(threads: Iterable[Thread], scorer: Scorer) -> Iterator[tuple[ReplyTree, Scores]]:

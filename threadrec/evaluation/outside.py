@@ -24,7 +24,7 @@ _LATER = -2
 _FIELDS = ("page", "thread", "id", "parent")
 _START = 64
 # pandas writes 7 as 7.0 in a column with blanks, and our CSV puts an apostrophe before a seeming formula.
-_DRESSED = re.compile(r"^([0-9]+)\.0+$|^'(?=[=+@-])")
+_DRESSED = re.compile(r"^([0-9]+)\.00?$|^'(?=[=+@-])")
 
 PlacedRow = tuple[str, Mapping[str, Any]]
 _Key = tuple[str | None, str | None, str | None]
@@ -78,9 +78,9 @@ def matched_parents(gold: Sequence[GoldThread], rows: Iterable[PlacedRow]) -> li
 
 def _parents(gold: GoldThread, answers: dict[_Key, list[tuple[str, str | None]]]) -> Iterator[int | None]:
     page, thread = _file_name(gold.source), gold.labelled.thread
-    indexes = {turn.id: index for index, turn in enumerate(thread.turns)}
+    indexes = {str(turn.id): index for index, turn in enumerate(thread.turns)}
     for index, turn in enumerate(thread.turns):
-        keys = ((file, name, turn.id) for name in (thread.id, None) for file in (page, None))
+        keys = ((file, name, str(turn.id)) for name in (str(thread.id), None) for file in (page, None))
         if not (found := next(filter(None, map(answers.get, keys)), None)):
             yield UNANSWERED
             continue

@@ -1,7 +1,12 @@
 """Short, harmless descriptions of turns, for pictures and terminals."""
 
+import re
+from datetime import UTC
+
 from threadrec.discussion import Thread, Turn
 from threadrec.text import one_line, shortened
+
+_QUOTED = re.compile(r"^(?:.*:\n\n?)?>.*", re.MULTILINE)  # with the line that says who wrote it
 
 
 def author_of(turn: Turn) -> str:
@@ -9,11 +14,17 @@ def author_of(turn: Turn) -> str:
 
 
 def time_of(turn: Turn) -> str:
-    return turn.timestamp.replace(tzinfo=None).isoformat(" ", "minutes") if turn.timestamp else ""
+    time = turn.timestamp.astimezone(UTC) if turn.timestamp and turn.timestamp.tzinfo else turn.timestamp
+    return time.replace(tzinfo=None).isoformat(" ", "minutes") if time else ""
+
+
+def words_of(turn: Turn) -> str:
+    """The text without what it quotes, which would fill the little room that there is."""
+    return _QUOTED.sub("", turn.text).strip() or turn.text
 
 
 def place_of(turn: Turn) -> str:
-    return f"#{shortened(turn.id, 20)}" if turn.first_line is None else f"line {turn.first_line}"
+    return f"#{shortened(str(turn.id), 20)}" if turn.first_line is None else f"line {turn.first_line}"
 
 
 def mention(thread: Thread, index: int | None) -> str:
@@ -24,4 +35,4 @@ def mention(thread: Thread, index: int | None) -> str:
 
 
 def title_of(thread: Thread) -> str:
-    return one_line(thread.title) or ("(top of the page)" if thread.indented else one_line(thread.id))
+    return one_line(thread.title) or ("(top of the page)" if thread.indented else one_line(str(thread.id)))

@@ -10,7 +10,7 @@ from typing import Any
 import pydot
 
 from threadrec.discussion import ReplyTree
-from threadrec.export.captions import author_of, title_of
+from threadrec.export.captions import author_of, title_of, words_of
 from threadrec.export.dot import BLUE, FAINT, FONT, INK, ORANGE
 from threadrec.export.pages import PageTrees, differs
 from threadrec.text import columns, wrapped
@@ -65,7 +65,7 @@ class _Column:
                 look = {"label": f"{confidence:.0%}\\r", "fontcolor": BLUE if moved else FAINT}
                 self._node(_WIDTH - _FIGURES / 2, _FIGURES, _LINE, **look)
             self.text(author_of(turn), _TEXT, _WIDTH - _FIGURES, bold=True)
-            self.text(turn.text, _TEXT)
+            self.text(words_of(turn), _TEXT)
             if parent is not None:
                 self._arc(dots[index], dots[parent], {"color": BLUE, "penwidth": 3.6} if moved else {})
             if moved and turn.written_parent is not None:

@@ -19,7 +19,7 @@ import pydot
 
 from threadrec.discussion import ReplyTree
 from threadrec.errors import ThreadrecError
-from threadrec.export.captions import author_of, mention, place_of, time_of, title_of
+from threadrec.export.captions import author_of, mention, place_of, time_of, title_of, words_of
 from threadrec.export.pages import PageTrees, differs
 from threadrec.text import count, shortened, wrapped
 
@@ -174,7 +174,7 @@ def _turn_label(tree: ReplyTree, index: int) -> str:
     lines = [
         f"<b>{_text(author_of(turn))}</b>",
         _font(" · ".join(filter(None, (time_of(turn), place_of(turn)))), 9, FAINT),
-        *(_font(line, 10, INK) for line in wrapped(turn.text, TEXT_WIDTH, 2)),
+        *(_font(line, 10, INK) for line in wrapped(words_of(turn), TEXT_WIDTH, 2)),
     ]
     if differs(tree, index):
         parents = tree.parents[index], turn.written_parent

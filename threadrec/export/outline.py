@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from threadrec.discussion import ReplyTree
-from threadrec.export.captions import author_of, mention, place_of, time_of, title_of
+from threadrec.export.captions import author_of, mention, place_of, time_of, title_of, words_of
 from threadrec.export.pages import PageTrees, differs
 from threadrec.text import columns, one_line, shortened
 
@@ -64,5 +64,5 @@ def _turn_lines(tree: ReplyTree, index: int, branch: str, below: str, width: int
         yield margin + click.style(note, fg="yellow")
     elif branch.endswith(TOO_DEEP):
         yield margin + click.style(f"answers {mention(tree.thread, tree.parents[index])}", dim=True)
-    if words := shortened(turn.text, max(width - columns(below), 20)):
+    if words := shortened(words_of(turn), max(width - columns(below), 20)):
         yield margin + words

@@ -76,7 +76,7 @@ def keyed_trees(pages: Iterable[PageTrees]) -> Iterator[tuple[PageTrees, ReplyTr
     seen: Counter[str] = Counter()
     for page in pages:
         for tree in page.trees:
-            prefix = tree.thread.id.replace("%", "%25").replace("/", "%2F").replace("~", "%7E")
+            prefix = str(tree.thread.id).replace("%", "%25").replace("/", "%2F").replace("~", "%7E")
             seen[prefix] += 1
             if seen[prefix] > 1:
                 prefix += f"~{seen[prefix]}"

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 
 from threadrec.discussion import ReplyTree, Turn
 from threadrec.export.pages import gold_parents
@@ -103,6 +103,7 @@ def _escaped(line: str) -> str:
 
 
 def _timestamp(time: datetime | None) -> str | None:
+    time = time.astimezone(UTC) if time and time.tzinfo else time
     return None if time is None else f"{time.isoformat(timespec='seconds')[:19]}Z"
 
 

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from threadrec.discussion import LabelledThread, Thread
+from threadrec.errors import ThreadrecError
 from threadrec.sources.pages import Page, PageBytes, Skipped
 from threadrec.sources.records import Record
 
@@ -30,6 +31,12 @@ class ReadOptions:
     columns: tuple[tuple[str, str], ...] = ()
     """For a table, pairs of a field and the heading of its column."""
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ThreadrecError(f"no text encoding is called {self.encoding!r}") from None
 
 
 @dataclass(frozen=True, slots=True)
