@@ -192,6 +192,10 @@ def test_older_convokit_keys_and_times_that_are_only_an_order(read):
 
 
 def test_phpbb():
+    assert (
+        from_phpbb('See <!-- m --><a href="http://x.example">x.example</a><!-- m --> &lt;3')
+        == "See x.example <3"
+    )
     (found,) = read_discussions(SAMPLES / "phpbb.csv")
     assert [turn.author for turn in found.thread.turns] == ["2", "3", "zoe", "2"]
     assert (found.thread.turns[3].text, found.thread.turns[3].extra) == (

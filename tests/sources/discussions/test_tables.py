@@ -189,3 +189,20 @@ def test_keys_that_an_older_file_uses_for_something_else_do_not_cost_it(read):
     (found,), (notice,) = read(json.dumps(record | {"turns": turns}), "d.jsonl")
     assert (found.parents, found.thread.turns[0].vote) == (((), (0,)), False)
     assert '"genre" is ignored' in notice
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "heading"),
+    [
+        ("no,reply_to,text\n1,,a\n3,1,b\n4,1,c\n", "id", "no"),
+        ("post_date,text\n2024-06-02,a\n", "timestamp", "post_date"),
+    ],
+)
+def test_ids_and_times_are_not_left_unused_in_silence(read, text, field, heading):
+    assert f"--column {field}=" in read(text)[1][0]
+    assert read(text, **{field: heading})[1] == []
+
+
+def test_an_object_without_a_thread_does_not_join_the_one_before(read):
+    rows = [{"thread": "t", "text": "a"}, {"thread": None, "text": "b"}, {"thread": "t", "text": "c"}]
+    assert texts(read(json.dumps(rows), "d.json")[0]) == [["a", "c"], ["b"]]

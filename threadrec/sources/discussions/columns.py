@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from threadrec.errors import ThreadrecError
 from threadrec.text import shown
@@ -24,9 +25,13 @@ _HEADINGS = {
 _THREAD_WORDS = re.compile(
     "thread|topic|conversation|discussion|channel|room|subject|title|issue|ticket|page$"
 )
+_TIME_WORDS = re.compile(
+    "time(?!s$)|^date|(?<!candi)date$|^(when|ts)$|^(created|posted|published|sent)(at|on)?$"
+)
 _NOT_THREADS = re.compile("user|author|poster|sender|speaker|parent|reply|count")
 
 
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     """A heading without case, spaces or notes: `Time stamp (UTC)` is `timestamp`."""
     return re.sub(r"\([^()]*\)|[\W_]", "", heading.lower())
@@ -68,3 +73,7 @@ def may_name_threads(heading: str, values: Sequence[object]) -> bool:
     if len(distinct) < 2 or _NOT_THREADS.search(key):
         return False
     return bool(_THREAD_WORDS.search(key)) or (key.endswith(("id", "root")) and len(distinct) < len(values))
+
+
+def may_hold_times(heading: str) -> bool:
+    return bool(_TIME_WORDS.search(heading_key(heading)))

@@ -35,7 +35,7 @@ def unescaped(text: str) -> str:
 
 def from_phpbb(stored: str) -> str:
     """The BBCode of a post as phpBB stores it: inside XML since 3.2, and before with an id in each tag."""
-    if stored.startswith(("<r>", "<t>")):
+    if stored.startswith(("<r>", "<t>")) or "<!-- " in stored:  # Older links and smilies are HTML.
         stored = _PHPBB_TAG.sub("", re.sub(r"<br/>\n?", "\n", stored))
     return plain_text(html.unescape(_PHPBB_UID.sub(r"\1]", stored)))
 

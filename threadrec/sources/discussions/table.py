@@ -13,7 +13,12 @@ from threadrec.discussion import Turn
 from threadrec.errors import ThreadrecError
 from threadrec.sources import records
 from threadrec.sources.discussions.cells import Row, read_rows
-from threadrec.sources.discussions.columns import chosen_headings, find_columns, may_name_threads
+from threadrec.sources.discussions.columns import (
+    chosen_headings,
+    find_columns,
+    may_hold_times,
+    may_name_threads,
+)
 from threadrec.sources.discussions.messages import TOO_MANY, Message, ThreadBuilder
 from threadrec.sources.discussions.rows import Layout, TableRow, listed
 from threadrec.sources.discussions.spool import grouped
@@ -84,12 +89,13 @@ class _Table:
 
     def _noted(self, rows: Iterable[Row], spreadsheet: bool) -> Iterator[TableRow]:
         layout_of = lru_cache(256)(lambda header: Layout(header, self.chosen, spreadsheet))
-        thread = records.stem(self.name)
+        thread = stem = records.stem(self.name)
         unthreaded: list[TableRow] = []
         for place, header, cells in rows:
             layout = layout_of(header)
             row = layout.row(place, cells)
-            thread = row["thread"] or thread  # merged cells name a thread only in its first row
+            # A spreadsheet's merged cells name a thread only in its first row.
+            thread = row["thread"] or (thread if spreadsheet else stem)
             self.present.update(layout.columns)
             self.filled.update(field for field, cell in row.cells.items() if cell.strip())
             self.builder.genre = self.builder.genre or layout.genre
@@ -105,6 +111,7 @@ class _Table:
             yield replace(row, thread=thread)
         if self.present:
             self._check(header, unthreaded)
+            self._note_unused([heading for heading, _ in row.extra])
 
     def _note_name(self, thread: str, page: str, place: str) -> None:
         """Note the thread's page. Warn where a spreadsheet may have joined threads, or a slip split one."""
@@ -130,6 +137,21 @@ class _Table:
             self.builder.warnings.add(self.name, f"read as one thread, but {advice}")
         if "confidence" in self.filled and "gold_parent" not in self.filled:
             self.builder.warnings.add(self.name, "an export, so the labels in `parent` were inferred")
+
+    def _note_unused(self, headings: list[str]) -> None:
+        """Warn where the ids or the times may be in a column that was not read."""
+        warn = self.builder.warnings.add
+        if headings and "parent" in self.filled and "id" not in self.present:
+            warn(
+                self.name,
+                "with no column of ids, a parent is a row's number, from 1; else pass --column id=…",
+            )
+        timed = next(filter(may_hold_times, headings), None)
+        if timed and self.present.isdisjoint({"timestamp", "date", "time"}):
+            warn(
+                self.name,
+                f"read without times; if they are in {shown(timed)}, pass --column timestamp={timed}",
+            )
 
     def _thread_advice(self, rows: list[TableRow]) -> str | None:
         unused: dict[str, list[object]] = defaultdict(list)
