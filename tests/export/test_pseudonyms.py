@@ -121,3 +121,20 @@ def test_hashes_of_signatures_go_from_saved_decisions_too():
     file = Path(__file__).parents[1] / "sources" / "version-1" / "decisions.jsonl"
     plain, hidden = (run("export", *more, file).stdout for more in ([], ["--pseudonymise"]))
     assert not [row for row in parsed(plain) if row["id"] in hidden]
+
+
+@pytest.mark.parametrize("options", [["--keep-columns"]])
+def test_an_author_is_found_by_the_real_name_that_slack_gives(tmp_path, options):
+    ada = {"user": "U1", "user_profile": {"name": "aq", "real_name": "Ada Quillwort"}, "text": "When?"}
+    day = [ada, {"user": "U2", "text": "In 1961, Ada."}]
+    day = [each | {"type": "message", "ts": f"160000000{n}.000100"} for n, each in enumerate(day)]
+    output = run("export", "--pseudonymise", *options, "-", stdin=json.dumps(day)).stdout
+    first, second = parsed(output)
+    assert second["text"] == f"In 1961, {first['author']}." and not NAMES.search(output)
+    assert ("real_name" in first) == bool(options)
+
+
+def test_the_owner_of_a_saved_user_page_need_not_write_on_it(tmp_path):
+    [file] = write(tmp_path, User_talk_Corvid_Tam=PAGE.replace("Thanks", "Ask Corvid"))
+    output = run("export", "--pseudonymise", file).stdout
+    assert "Ask User" in output and "Corvid" not in output

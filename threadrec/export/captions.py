@@ -1,9 +1,9 @@
 """Short, harmless descriptions of turns, for pictures and terminals."""
 
 import re
-from datetime import UTC
 
 from threadrec.discussion import Thread, Turn
+from threadrec.export.rows import iso_time
 from threadrec.text import one_line, shortened
 
 _QUOTED = re.compile(r"^(?:.*:\n\n?)?>.*", re.MULTILINE)  # with the line that says who wrote it
@@ -14,8 +14,7 @@ def author_of(turn: Turn) -> str:
 
 
 def time_of(turn: Turn) -> str:
-    time = turn.timestamp.astimezone(UTC) if turn.timestamp and turn.timestamp.tzinfo else turn.timestamp
-    return time.replace(tzinfo=None).isoformat(" ", "minutes") if time else ""
+    return (iso_time(turn.timestamp) or "")[:16].replace("T", " ")
 
 
 def words_of(turn: Turn) -> str:

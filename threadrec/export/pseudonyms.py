@@ -28,13 +28,16 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++(?:@[\w.-]*\w\.[\w-]+| at [\w.-]*\w\.
 _URL = re.compile(r"https?://\S+")
 # A talk page's turn ids are plain hashes of author and time.
 _SIGNATURE_HASH = re.compile(r"(?<!\w)t[0-9a-f]{10}(?!\w)")
-_PERSONAL_HEADING = re.compile(
-    r".*((user|author|poster|sender|speaker|member)(id|ip|name|fullname)?|email|ipaddress"
-    r"|(real|full|display|nick|screen|first|last|sur)name)|ip|name"
+_OTHER_NAME = re.compile(
+    "(user|author|poster|sender|speaker)?(real|full|display|nick|screen|first|last|sur)?name"
 )
+_PERSONAL = re.compile(".*((user|author|poster|sender|speaker|member)(id|ip|name)?|email|ipaddress)|ip")
+_USER_PAGE = re.compile(r"User[ _]talk[ _:]([^/\\]+?)(?:[/\\]|\.wiki$|$)")
 _HANDLE = re.compile(r"(?<!\w)(@|u/)(?!User[0-9a-f]{12})(\w(?:[\w.-]*\w)?)")
 
 _Words = tuple[str, ...]
+_Person = tuple[str, str]
+"""A name, and the author who goes by it."""
 
 
 class Pseudonyms:
@@ -72,25 +75,26 @@ class Pseudonyms:
 
     def apply(self, pages: Sequence[PageTrees]) -> list[PageTrees]:
         """The pages with pseudonyms. Whoever writes or is pinged on any of them is sought on all."""
-        names = _Names(self, (name for page in pages for name in _people(page)))
+        names = _Names(self, (each for page in pages for each in _people(page)))
         return [names.page(page) for page in pages]
 
 
 class _Names:
     """Finds known names in text, word by word, whatever their case and whatever joins their words."""
 
-    def __init__(self, pseudonyms: Pseudonyms, names: Iterable[str]) -> None:
+    def __init__(self, pseudonyms: Pseudonyms, people: Iterable[_Person]) -> None:
         self._pseudonyms = pseudonyms
         self._spellings: dict[_Words, list[str]] = defaultdict(list)
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        for name in dict.fromkeys(names):
+        self._owners = dict(people)
+        for name in self._owners:
             # A letter or a short number would be found everywhere.
             if (words := _words(name)) and len(name) > (4 if name.isdigit() else 1):
                 self._spellings[words].append(name)
                 self._lengths[words[0]].add(len(words))
 
     def page(self, page: PageTrees) -> PageTrees:
-        parts = {part: name for name in _people(page) for part in _parts(name)}
+        parts = {part: name for name, _ in _people(page) for part in _parts(name)}
         return PageTrees(
             self._text(page.page, {}),
             [replace(tree, thread=self._thread(tree.thread, parts)) for tree in page.trees],
@@ -98,7 +102,7 @@ class _Names:
         )
 
     def _thread(self, thread: Thread, on_page: dict[str, str]) -> Thread:
-        parts = on_page | {part: name for name in _people_of(thread) for part in _parts(name)}
+        parts = on_page | {part: name for name, _ in _people_of(thread) for part in _parts(name)}
         turns = tuple(self._turn(turn, parts) for turn in thread.turns)
         id_ = self._pseudonyms.code(thread.id) if _is_telling(thread.id) else self._text(thread.id, parts)
         return replace(thread, id=id_, title=self._text(thread.title, parts), turns=turns)
@@ -118,7 +122,7 @@ class _Names:
     def _cell(self, heading: str, value: object, parts: dict[str, str]) -> object:
         """Under a heading such as `user_id` or `poster_ip` the whole value stands for a person."""
         if value and not isinstance(value, bool | list | dict) and _is_personal(heading):
-            return self._pseudonyms.of(str(value))
+            return self._pseudonyms.of(self._owners.get(str(value), str(value)))
         return self._value(value, parts)
 
     def _value(self, value: object, parts: dict[str, str]) -> object:
@@ -135,7 +139,7 @@ class _Names:
         text = _EMAIL.sub(lambda found: pseudonym(found[0]) if _is_address(found[0]) else found[0], text)
         pieces, done = [], 0
         for start, end, name in self._found(text, parts):
-            pieces += [text[done:start], pseudonym(name)]
+            pieces += [text[done:start], pseudonym(self._owners[name])]
             done = end
         return _HANDLE.sub(lambda handle: handle[1] + pseudonym(handle[2]), "".join(pieces) + text[done:])
 
@@ -171,15 +175,22 @@ class _Names:
         return names[0] if names and (words[1:] or not _is_everyday(words[0])) else None
 
 
-def _people(page: PageTrees) -> Iterator[str]:
+def _people(page: PageTrees) -> Iterator[_Person]:
+    if page.source.get("namespace") in _USER_NAMESPACES:
+        yield (owner := page.name.partition(":")[2].partition("/")[0]), owner
+    elif saved := _USER_PAGE.search(page.name):
+        yield (owner := saved[1].replace("_", " ")), owner
     for tree in page.trees:
         yield from _people_of(tree.thread)
-    if page.source.get("namespace") in _USER_NAMESPACES:
-        yield page.name.partition(":")[2].partition("/")[0]
 
 
-def _people_of(thread: Thread) -> Iterator[str]:
-    return (name for turn in thread.turns for name in (turn.author, *turn.pings) if name)
+def _people_of(thread: Thread) -> Iterator[_Person]:
+    """Authors by their other names, such as a `real_name` column gives, and then all by their own."""
+    for turn in thread.turns:
+        for heading, name in turn.extra:
+            if isinstance(name, str) and name and _OTHER_NAME.fullmatch(heading_key(heading)):
+                yield name, turn.author or name
+    yield from ((name, name) for turn in thread.turns for name in (turn.author, *turn.pings) if name)
 
 
 def _is_telling(id_: str) -> bool:
@@ -192,9 +203,8 @@ def _is_address(candidate: str) -> bool:
     return "@" in candidate or not _is_everyday(candidate.split()[0].casefold())
 
 
-@lru_cache(maxsize=4096)
 def _is_personal(heading: str) -> bool:
-    return bool(_PERSONAL_HEADING.fullmatch(heading_key(heading)))
+    return any(pattern.fullmatch(heading_key(heading)) for pattern in (_PERSONAL, _OTHER_NAME))
 
 
 def _words(name: str) -> _Words:

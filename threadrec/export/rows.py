@@ -48,7 +48,7 @@ def rows(page: str, tree: ReplyTree, source: Mapping[str, object] | None = None)
             "first_line": turn.first_line,
             "last_line": turn.last_line,
             "author": turn.author,
-            "timestamp": _timestamp(turn.timestamp),
+            "timestamp": iso_time(turn.timestamp),
             "depth": turn.depth if thread.indented else None,
             "text": turn.text,
             "written_parent": None if turn.written_parent is None else turns[turn.written_parent].id,
@@ -102,7 +102,8 @@ def _escaped(line: str) -> str:
     return _AWKWARD.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
-def _timestamp(time: datetime | None) -> str | None:
+def iso_time(time: datetime | None) -> str | None:
+    """The time in UTC, which one without a zone is taken to be in."""
     time = time.astimezone(UTC) if time and time.tzinfo else time
     return None if time is None else f"{time.isoformat(timespec='seconds')[:19]}Z"
 

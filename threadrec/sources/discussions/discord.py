@@ -30,12 +30,15 @@ def _messages(export: Record, start: str) -> Iterator[Message]:
         if _EVENT.match(records.name(entry, "type", place) or ""):
             continue
         text, pings = _text(entry, place)
+        author = records.inner(entry, "author", place)
+        nickname = records.name(author, "nickname", place)
         turn = Turn(
             id=records.required(entry, "id", place),
             text=text,
-            author=person(records.name(records.inner(entry, "author", place), "name", place)),
+            author=person(records.name(author, "name", place)),
             timestamp=parse_time(records.name(entry, "timestamp", place), place),
             pings=pings,
+            extra=(("nickname", nickname),) if nickname else (),
         )
         # Most answers are typed without the reply button, so a message without a reference has no label.
         reference = records.inner(entry, "reference", place)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from threadrec.discussion import Turn
 from threadrec.io.reading import open_binary
@@ -25,6 +26,11 @@ _LINK = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 _REPLIES_BACK = 100
 
 
+class _User(NamedTuple):
+    name: str | None = None
+    real_name: str | None = None
+
+
 def read_day(lines: Iterator[tuple[str, Record]], name: str, options: ReadOptions) -> Iterator[Item]:
     entries = ((f"{name}:{line}", record) for line, record in lines)
     return ThreadBuilder(name, options, "chat").read(_channel(entries, records.stem(name), {}))
@@ -34,9 +40,7 @@ def read_export(days: list[Path], name: str, options: ReadOptions) -> Iterator[I
     """A thread for each channel."""
     lists = [file for users in _USERS if (file := days[0].parent.parent / users).is_file()]
     users = {
-        records.required(user, "id", place): known
-        for place, user in _entries(lists, options)
-        if (known := records.name(user, "name", place))
+        records.required(user, "id", place): _user(user, place) for place, user in _entries(lists, options)
     }
     messages = (
         message
@@ -67,7 +71,13 @@ def _entries(files: Iterable[Path], options: ReadOptions) -> Iterator[tuple[str,
                 yield f"{file}:{line}", record
 
 
-def _channel(entries: Iterable[tuple[str, Record]], channel: str, users: dict[str, str]) -> Iterator[Message]:
+def _user(profile: Record, place: str) -> _User:
+    return _User(records.name(profile, "name", place), records.name(profile, "real_name", place))
+
+
+def _channel(
+    entries: Iterable[tuple[str, Record]], channel: str, users: dict[str, _User]
+) -> Iterator[Message]:
     """The channel's messages, of which only the replies in Slack's threads have a label.
 
     Slack records the thread that a reply is in, not whom it answers: the first message or any reply before.
@@ -75,8 +85,8 @@ def _channel(entries: Iterable[tuple[str, Record]], channel: str, users: dict[st
     spoken = []
     for place, entry in entries:
         profile = records.inner(entry, "user_profile", place)
-        if (user := records.name(entry, "user", place)) and (known := records.name(profile, "name", place)):
-            users.setdefault(user, known)
+        if profile and (user := records.name(entry, "user", place)):
+            users.setdefault(user, _user(profile, place))
         if not _EVENT.match(records.text(entry, "subtype", place)):
             root = records.name(entry, "thread_ts", place)
             spoken.append((records.required(entry, "ts", place), root, place, entry))
@@ -93,23 +103,25 @@ def _channel(entries: Iterable[tuple[str, Record]], channel: str, users: dict[st
         yield Message(thread=channel, turn=turn, place=place, parents=parents, title=channel)
 
 
-def _turn(entry: Record, id_: str, users: dict[str, str], place: str) -> Turn:
+def _turn(entry: Record, id_: str, users: dict[str, _User], place: str) -> Turn:
     pings = []
 
     def shown(link: re.Match[str]) -> str:
         sign, target, label = link.groups()
         if sign == "@":
-            pings.append(users.get(target) or label or target)
+            pings.append(users.get(target, _User()).name or label or target)
             return f"@{pings[-1]}"
         return {"": "", "#": "#", "!": "@"}[sign] + (label or target).removeprefix("@")
 
     text = unescaped(_LINK.sub(shown, records.text(entry, "text", place)))
     user = records.name(entry, "user", place) or records.name(entry, "username", place)
+    known = users.get(user or "", _User())
     deleted = entry.get("subtype") == "tombstone"  # Slackbot's stand-in for a thread's first message
     return Turn(
         id=id_,
         text=text.strip(),
-        author=None if deleted else person(users.get(user or "", user)),
+        author=None if deleted else person(known.name or user),
         timestamp=parse_time(id_, place),
         pings=tuple(pings),
+        extra=(("real_name", known.real_name),) if known.real_name else (),
     )
