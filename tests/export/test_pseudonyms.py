@@ -27,7 +27,7 @@ NAMES = re.compile(r"\bada\b|quillwort|brackenfen|marram|oake", re.IGNORECASE)
     [
         ("Okke", "okke: OKKE, Okke's and @Okke, not Okkes", "<>: <>, <>'s and @<>, not Okkes"),
         ("Zoë Marchbanks", "Zoe\u0308, Marchbanks or zoë_marchbanks", "<>, <> or <>"),
-        ("Bo Quillwort", "Thanks Bo, quillwort, QUILLWORT", "Thanks <>, <>, <>"),
+        ("Bo Quillwort", "Thanks Bo, quillwort, QUILLWORT, bo", "Thanks <>, <>, <>, bo"),
         (
             "Zoë",
             "https://w.example/User:Zo%C3%AB https://w.example/a%20b",

@@ -215,7 +215,7 @@ def _parts(name: str) -> list[str]:
     """The words of a name that may stand for it. `Zoë` does in any case, and `fern` only as `Fern`."""
     words = re.findall(r"[^\W\d_]{2,}", name.partition("@")[0])
     rare = [word for word in words if not _is_everyday(word.casefold())]
-    proper = [word for word in rare if word.istitle()]
+    proper = [word for word in rare if word.istitle() and len(word) > 2]
     return [word[0].upper() + word[1:] for word in rare] + [*map(str.lower, proper), *map(str.upper, proper)]
 
 

@@ -158,11 +158,18 @@ def test_a_thread_past_the_limit_is_refused_and_the_others_go_on(tmp_path, name,
 
 
 def test_labels_that_cross_pages_keep_their_thread_whole(read):
-    rows = "thread,page,id,parent,text\nt,/t?p=1,1,,a\nt,/t?p=2,2,,b\nt,/t?p=2,3,1,c\nu,/u,1,,d\n"
+    rows = "thread,page,id,parent,text\nt,/t?p=1,1,,a\nt,/t?p=2,2,,b\nt,/t?p=2,3,1.0|2,c\nu,/u,1,,d\n"
     (one, other), notices = read(rows)
-    assert (one.thread.id, other.thread.id, one.parents, notices) == ("t", "u", ((None,), (None,), (0,)), [])
+    assert (one.thread.id, other.thread.id, one.parents, notices) == (
+        "t",
+        "u",
+        ((None,), (None,), (0, 1)),
+        [],
+    )
     threads, _ = read("thread,page,id,parent,text\nt,A,1,,a\nt,A,2,1,b\nt,B,1,,c\nt,B,2,1,d\n")
     assert texts(threads) == [["a", "b"], ["c", "d"]]
+    (found,), _ = read("thread,page,parent,text\nt,A,,a\nt,B,,b\nt,B,2,c\n")
+    assert found.parents == ((None,), (None,), (1,))
 
 
 @pytest.mark.parametrize("times", ["10 09 08", "09 09 09", "09 08 10", "08 10 09"])

@@ -14,8 +14,8 @@ _HEADINGS = {
     "id": "id messageid commentid postid turnid postnumber",
     "thread": "thread threadid conversation conversationid discussion discussionid topicid",
     "author": "author user username speaker sender from authorname name userid posterid",
-    "timestamp": "timestamp datetime createdat createdutc created posted sent",
-    "date": "date posttime",
+    "timestamp": "timestamp datetime createdat createdutc created posted sent posttime",
+    "date": "date",
     "time": "time",
     "parent": "parents parent parentid replyto inreplyto replytopostnumber",
     "group": "group article",
@@ -59,7 +59,10 @@ def find_columns(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
         for field, headings in _HEADINGS.items()
         if field not in chosen and (fitting := [key for key in headings.split() if key in free])
     }
-    if chosen.keys() & {"date", "time"}:
+    # phpBB's `post_time` is a whole time, but beside a date it is only the clock's.
+    if chosen.keys() & {"date", "time"} or (
+        "date" in columns and columns.get("timestamp") == free.get("posttime")
+    ):
         columns.pop("timestamp", None)
     parent = (columns | named).get("parent")
     if parent is not None and keys[parent] == "replytopostnumber" and "postnumber" in free:

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
@@ -215,12 +215,9 @@ class _Table:
         if cell == _NO_LABEL:
             return ()
         parents: list[str | None] = []
-        for part in [cell] if cell in ids else [piece.strip() for piece in cell.split("|")]:
-            if part in ids:
+        for part in _named(cell, ids):
+            if part in ids or part.lower() not in roots:
                 parents.append(part)
-            elif part.lower() not in roots:
-                # pandas writes 7.0 in a column with gaps, and Reddit puts t1_ before a comment's id.
-                parents.append(re.sub(r"^t1_|[.,]0+$", "", part))
             elif not row.blank_is_unlabelled:
                 parents.append(None)
         return tuple(parents)
@@ -238,10 +235,22 @@ def _by_page(rows: list[TableRow]) -> Iterable[list[TableRow]]:
     for row in rows:
         pages[row.page].append(row)
         homes[row["id"]].add(row.page)
-    crosses = any(row["parent"] and row.page not in homes.get(row["parent"], [row.page]) for row in rows)
+
+    def leaves_page(row: TableRow) -> bool:
+        """Without ids, a parent is a number among all the thread's rows."""
+        parents = _named(row["parent"], homes)
+        return not row["id"] or any(row.page not in homes.get(parent, [row.page]) for parent in parents)
+
+    crosses = len(pages) > 1 and any(leaves_page(row) for row in rows if row["parent"])
     if crosses or len(rows) > MAX_TURNS_IN_THREAD:  # The latter are cut short, and will be refused.
         return [[replace(row, cells=row.cells | {"page": ""}) for row in rows]]
     return pages.values()
+
+
+def _named(cell: str, ids: Container[str]) -> list[str]:
+    """The ids in a cell of parents. pandas writes 7.0 in a column with gaps, and Reddit puts t1_ first."""
+    parts = [cell] if cell in ids else [part.strip() for part in cell.split("|")]
+    return [part if part in ids else re.sub(r"^t1_|[.,]0+$", "", part) for part in parts]
 
 
 def _by_id(rows: list[TableRow], thread: str) -> dict[str, TableRow]:
