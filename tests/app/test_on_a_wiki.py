@@ -45,14 +45,15 @@ def reviewed(browser, serve, wiki, title):
 
 def show_changes(browser):
     browser.press("f")
+    assert "If it shows you logged out" in browser.text("dialog")
     browser.click("#show-changes")
     browser.switch_to.window(browser.until(lambda: browser.window_handles[1:])[0])
     browser.until(lambda: browser.all("#wikiDiff") and browser.all("#wpSave"))
 
 
-def save(browser):
+def save(browser, button="wpSave"):
     browser.execute_script("document.body.id = 'unsaved'")
-    browser.execute_script("wpSave.click()")  # A welcome dialog may lie over it.
+    browser.execute_script(f"{button}.click()")  # A welcome dialog may lie over it.
     browser.until(lambda: not browser.all("#unsaved") and browser.all("#firstHeading"))
 
 
@@ -67,6 +68,16 @@ def test_a_section_is_reviewed_and_saved_under_the_editors_own_account(browser, 
     assert latest["content"] == TEXT.replace("::Bo is wrong", ":Bo is wrong")
 
 
+def test_saving_keeps_the_page_watched_and_takes_the_summary_as_one(browser, wiki, title, reviewed):
+    wiki.api("watch", titles=title, token=wiki.token("watch"))
+    wiki.change("options", change="forceeditsummary=1")
+    show_changes(browser)
+    save(browser)
+    wiki.change("options", change="forceeditsummary=0")
+    assert len(wiki.history(title)) == 2
+    assert wiki.api("query", prop="info", inprop="watched", titles=title)["pages"][0]["watched"]
+
+
 def test_a_wiki_that_withholds_its_cookies_from_other_sites_keeps_the_editor_logged_in(
     browser, wiki, title, reviewed
 ):
@@ -74,8 +85,8 @@ def test_a_wiki_that_withholds_its_cookies_from_other_sites_keeps_the_editor_log
     browser.click("#by-url button")
     show_changes(browser)
     assert not browser.all("#pt-logout")
-    save(browser)
-    assert browser.all("#pt-logout") and len(wiki.history(title)) == 1
+    save(browser, "wpDiff")  # as the app advises
+    assert browser.all("#pt-logout") and browser.all("#wikiDiff") and len(wiki.history(title)) == 1
     save(browser)
     latest = wiki.history(title)[0]
     assert (latest["user"], parents_by_author(latest["content"])["Tam"]) == ("Admin", "Ada")
@@ -120,6 +131,15 @@ def test_a_wiki_that_is_down_is_explained_and_the_choices_stay(browser, serve, w
         down.clear()
         browser.show(browser.current_url)
         assert browser.text("#progress") == "3 of 4 unreviewed"
+
+
+def test_an_old_revision_is_said_to_be_so_and_gets_no_edit_form(wiki, title):
+    wiki.put(title, TEXT)
+    url = f"{wiki.scripts}/index.php?oldid={wiki.history(title)[0]['revid']}"
+    wiki.put(title, f"{TEXT}\n== Later ==")
+    visitor = Visitor(create_app(allow_wikis=[wiki.server]), {"url": url})
+    assert "an old revision" in visitor.client.post("/open", query_string={"url": url}).json["notices"][0]
+    assert "Edit summary" in (html := visitor.finish()["html"]) and "Show changes" not in html
 
 
 def test_the_app_never_logs_in(installation, monkeypatch):

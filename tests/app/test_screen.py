@@ -214,6 +214,27 @@ def test_flat_discussions_are_checked_in_order_from_thread_to_thread(browser, sh
     assert sum("parents" in turn for record in records for turn in record["turns"]) == total
 
 
+def test_rows_that_are_redrawn_one_by_one_are_as_after_a_reload(browser, show):
+    def rows():
+        return browser.execute_script("""return [...document.querySelectorAll(".turn")].map((row) =>
+            [row.textContent, ...[...row.querySelectorAll("i, mark, .shown")].map((e) => e.outerHTML)])""")
+
+    for text, query, keys in ((PAGE + GAP, "", "jnjjyjnu"), (PAGE, "&task=in-order", "y22u")):
+        show(text, query=query)
+        browser.press(keys)
+        chosen = rows()
+        browser.show(browser.current_url)
+        assert chosen == rows()
+
+
+def test_the_page_says_why_nothing_moves_in_a_language_that_is_not_measured(browser, show):
+    scorer = Believer()
+    scorer.languages = ("de",)
+    show(PAGE + "{{atop}}\n" + GAP + "{{abot}}\n", scorer)
+    assert "only suggested. Closed discussions are left alone: 3 turns." in browser.text("header")
+    assert parents_by_author(result(browser)).items() >= WRITTEN.items()
+
+
 def test_text_never_becomes_markup(browser, show):
     bait = (
         "</p></script></textarea><script>document.title=1</script><img src=x.png onerror='document.title=2'>"
@@ -234,7 +255,7 @@ def test_a_screen_reader_is_told_each_control_each_parent_and_each_outcome(brows
     assert "answers Ada (line 2)" in browser.turn("Bo").get_property("textContent")
     browser.press("jn")
     assert browser.switch_to.active_element.accessible_name.startswith("Whom does Tam (line 4) answer?")
-    assert browser.one("[aria-pressed=true]").accessible_name == "Reject: Bo (line 3)"
+    assert browser.one("[aria-pressed=true]").accessible_name == "Keep as written: Bo (line 3)"
     assert browser.one("#status").get_property("textContent") == "Now answers Bo (line 3). 3 of 4 unreviewed."
 
 

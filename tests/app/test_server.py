@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pytest
+from support.invented import run
 from support.mediawiki.proxy import proxy
 from support.reviewing import PAGE, Believer, Visitor, parents_by_author, signed
 
@@ -203,7 +204,7 @@ def test_a_request_of_another_shape_is_explained(wrong):
 
 
 @pytest.mark.parametrize("path", [FORUM, FORUM.with_name("Talk_page.wiki")], ids=["flat", "page"])
-def test_answers_come_back_as_labels_that_evaluate_reads(path, cli, tmp_path):
+def test_answers_come_back_as_labels_that_evaluate_reads(path, tmp_path):
     visitor = Visitor(create_app(), {"kept": path.name}, path.read_bytes())
     second, third = visitor.draw(task="doubtful")["threads"][0]["questions"][:2]
     visitor.answers = {second["key"]: "none", third["key"]: second["key"]}
@@ -217,10 +218,28 @@ def test_answers_come_back_as_labels_that_evaluate_reads(path, cli, tmp_path):
         None,
     ]
     (tmp_path / "labels.jsonl").write_text(labels, encoding="utf-8")
-    evaluated = cli("evaluate", tmp_path / "labels.jsonl")
-    assert (evaluated.returncode, b"biased" in evaluated.stdout + evaluated.stderr) == (0, True)
-    rows = cli("export", "--format=jsonl", "--decisions", tmp_path / "labels.jsonl", path).stdout.splitlines()
+    evaluated = run("evaluate", tmp_path / "labels.jsonl")
+    assert (evaluated.exit_code, "biased" in evaluated.stdout + evaluated.stderr) == (0, True)
+    rows = run("export", "--format=jsonl", "--decisions", tmp_path / "labels.jsonl", path).stdout.splitlines()
     assert [json.loads(row)["parent"] for row in rows[1:3]] == [None, record["turns"][1]["id"]]
+
+
+@pytest.mark.parametrize(("url", "scorings"), [(None, 1), ("https://tools.example.org", 2)])
+def test_a_check_draws_only_the_rows_that_change_and_only_a_hosted_app_scores_again(url, scorings):
+    scored = []
+
+    class Counting(Believer):
+        def score(self, threads):
+            scored.append(threads)
+            return super().score(threads)
+
+    visitor = Visitor(create_app(url=url, scorer=Counting({})), {"kept": "Talk.wiki"}, PAGE.encode())
+    (thread,) = visit().draw(task="in-order")["threads"]
+    asked = {"task": "in-order", "threads": [thread["key"]]}
+    drawn = re.findall(r'data-stamp="(\w+)', visitor.draw(**asked)["threads"][0]["html"])
+    visitor.answers = {(last := thread["questions"][-1]["key"]): "none"}
+    html = visitor.draw(**asked, drawn=drawn)["threads"][0]["html"]
+    assert (len(drawn), re.findall(r'id="turn-(\w+)', html), len(scored)) == (5, [last], scorings)
 
 
 def test_a_line_joins_a_reply_to_its_parent_unless_it_would_pass_behind_a_turn():

@@ -140,6 +140,7 @@ def test_check_reads_a_dump(tmp_path):
     assert "cannot be rewritten" in fix("--in-place", file).stderr
 
 
+@pytest.mark.slow
 def test_any_number_of_jobs_gives_the_same_output(tmp_path):
     write(tmp_path, **{f"p{seed}": talk_page(seed) if seed % 30 == 0 else GAP for seed in range(600)})
     one, three = (fix("--diff", "--jobs", jobs, tmp_path) for jobs in (1, 3))

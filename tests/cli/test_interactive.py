@@ -119,6 +119,7 @@ def test_an_unfit_file_is_refused_before_the_first_question(answer, tmp_path, ca
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
 @pytest.mark.parametrize("answers", [0, 1])
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_answers_and_leaves_whole_files(cli, tmp_path, answers):
     page, decisions = Path(shutil.copy(SAMPLE, tmp_path)), tmp_path / "d.jsonl"
     arguments = ["fix-indent", "--interactive", "--in-place", "--decisions", decisions, page]

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+from support.invented import run
 from support.talk import Told, page
 
 from threadrec.app.excerpts import pieces
@@ -57,35 +58,41 @@ def test_a_suggestion_that_would_undo_a_move_is_not_offered():
     assert offered("**d", "*e ~Di") == [2]
 
 
-def test_the_command_repeats_the_options_and_gives_the_default_repair(cli):
+def test_the_command_repeats_the_options_and_gives_the_default_repair():
     options = ["--min-confidence", "0", "--include-closed", "--ignore", "list-gap,stray-space"]
-    document = cli("review", *options, SAMPLE).stdout.decode()
+    document = run("review", *options, SAMPLE).stdout
     command = html.unescape(re.search(r'<textarea id="command"[^>]*>(.*?)</textarea>', document)[1])
-    applied = cli(*shlex.split(command)[3:])
-    assert (applied.returncode, applied.stdout) == (0, cli("fix-indent", *options, SAMPLE).stdout)
+    applied = run(*shlex.split(command)[3:])
+    assert (applied.exit_code, applied.stdout) == (0, run("fix-indent", *options, SAMPLE).stdout)
 
 
-def test_the_page_itself_is_never_overwritten(cli, tmp_path):
+def test_the_command_repeats_the_encoding(tmp_path):
+    (path := tmp_path / "Talk.wiki").write_bytes(page("Спасибо ~Ada", ":::Да ~Bo").encode("cp1251"))
+    document = run("review", "--encoding", "cp1251", path).stdout
+    assert "Спасибо" in document and "--encoding=cp1251" in document
+
+
+def test_the_page_itself_is_never_overwritten(tmp_path):
     copy = shutil.copy(SAMPLE, tmp_path)
-    result = cli("review", "-o", copy, copy)
-    assert (result.returncode, b"the page itself" in result.stderr) == (2, True)
+    result = run("review", "-o", copy, copy)
+    assert (result.exit_code, "the page itself" in result.stderr) == (2, True)
     assert Path(copy).read_bytes() == SAMPLE.read_bytes()
 
 
-def test_an_unknown_section_is_named_and_nothing_is_written(cli, tmp_path):
-    result = cli("review", "-o", tmp_path / "review.html", "--section", "Nowhere", SAMPLE)
-    assert result.returncode == 2
-    assert re.search(rb"Talk_page.wiki: .*Nowhere", result.stderr)
+def test_an_unknown_section_is_named_and_nothing_is_written(tmp_path):
+    result = run("review", "-o", tmp_path / "review.html", "--section", "Nowhere", SAMPLE)
+    assert result.exit_code == 2
+    assert re.search(r"Talk_page.wiki: .*Nowhere", result.stderr)
     assert list(tmp_path.iterdir()) == []
 
 
-def test_what_is_no_talk_page_is_not_called_clean(cli):
-    flat = cli("review", SAMPLE.with_name("forum.csv"))
-    assert (flat.returncode, b"flat discussions" in flat.stderr) == (2, True)
-    prose = cli("review", "-", stdin=b"A ferry is a boat.")
-    assert b"no signed comments found" in prose.stderr
-    assert b"No signed comments found" in prose.stdout
+def test_what_is_no_talk_page_is_not_called_clean():
+    flat = run("review", SAMPLE.with_name("forum.csv"))
+    assert (flat.exit_code, "flat discussions" in flat.stderr) == (2, True)
+    prose = run("review", "-", stdin="A ferry is a boat.")
+    assert "no signed comments found" in prose.stderr
+    assert "No signed comments found" in prose.stdout
 
 
-def test_the_command_for_a_piped_page_says_that_it_needs_the_page_again(cli):
-    assert b"pipe the same text" in cli("review", "-", stdin=SAMPLE.read_bytes()).stdout
+def test_the_command_for_a_piped_page_says_that_it_needs_the_page_again():
+    assert "pipe the same text" in run("review", "-", stdin=SAMPLE.read_bytes()).stdout

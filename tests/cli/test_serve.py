@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from support.invented import run
 
 SAMPLE = Path(__file__).parents[2] / "samples/Talk_page.wiki"
 
@@ -30,17 +31,18 @@ def test_it_prints_its_address_serves_its_files_and_stops_when_told():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--url", "https://tools.example.org", SAMPLE], b"A hosted app touches no file"),
-        (["absent.wiki"], b"absent.wiki: No such file"),
+        (["--url", "https://tools.example.org", SAMPLE], "A hosted app touches no file"),
+        (["absent.wiki"], "absent.wiki: No such file"),
+        (["--namespace", "1"], "No such option"),
     ],
 )
-def test_what_cannot_be_served_is_refused_at_the_start(cli, arguments, message):
-    result = cli("serve", *arguments)
-    assert (result.returncode, message in result.stderr) == (2, True)
+def test_what_cannot_be_served_is_refused_at_the_start(arguments, message):
+    result = run("serve", *arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True)
 
 
-def test_a_port_that_is_taken_is_named(cli):
+def test_a_port_that_is_taken_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = cli("serve", "--port", port)
-    assert (result.returncode, f"127.0.0.1:{port}: ".encode() in result.stderr) == (2, True)
+        result = run("serve", "--port", port)
+    assert (result.exit_code, f"127.0.0.1:{port}: " in result.stderr) == (2, True)

@@ -48,6 +48,7 @@ def test_printable_spells_out_controls_and_keeps_other_scripts():
     assert printable("שלום\t界\r\nb\rc", lines=True) == "שלום\t界\nb\\rc"
 
 
+@pytest.mark.slow
 def test_colour_is_for_a_terminal_that_wants_it(tmp_path, cli):
     arguments = ["fix-indent", "--select", "list-gap", "--diff", *write(tmp_path, a=GAP)]
     assert "\x1b[32mlist-gap" in on_terminal([*THREADREC, *arguments])
@@ -57,6 +58,7 @@ def test_colour_is_for_a_terminal_that_wants_it(tmp_path, cli):
     assert b"\x1b" not in piped.stdout + piped.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["fix-indent", "fix-indent --diff", "fix-indent --json", "export"])
 def test_users_text_never_steers_the_terminal(tmp_path, command):
     text = MISPLACED.replace("1961", f"1961{HOSTILE}").replace("Opening", HOSTILE)
@@ -71,6 +73,7 @@ def test_json_lines_hold_no_raw_line_separator(tmp_path):
     assert {row["page"] for row in parsed(run("export", file).stdout)} == {str(file)}
 
 
+@pytest.mark.slow
 def test_a_bar_shows_on_long_work_only():
     code = (
         "import time; from threadrec.cli import terminal\n"
@@ -81,6 +84,7 @@ def test_a_bar_shows_on_long_work_only():
     assert "slow:  50%" in shown and "a finding" in shown and "quick" not in shown
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet(tmp_path):
     file = tmp_path / "dump.xml"
     file.write_bytes(long_dump(1000))

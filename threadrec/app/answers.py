@@ -22,7 +22,11 @@ def turn_keys(thread: Thread) -> list[str]:
         (scope, turn.id, turn.text, turn.written_parent is not None and ids[turn.written_parent])
         for turn in thread.turns
     )
-    return ["k" + hashlib.blake2b(ascii(fact).encode(), digest_size=7).hexdigest() for fact in facts]
+    return [f"k{digest(fact)}" for fact in facts]
+
+
+def digest(value: object) -> str:
+    return hashlib.blake2b(ascii(value).encode(), digest_size=7).hexdigest()
 
 
 def thread_key(thread: Thread) -> str:

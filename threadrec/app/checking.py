@@ -1,19 +1,13 @@
 """Inferred trees as a researcher checks them, turn by turn."""
 
-from collections.abc import Sequence
-
 from threadrec.app.answers import Answers, chosen_parents, turn_keys
 from threadrec.app.views import Question, Rival, ThreadView, TurnRow
 from threadrec.discussion import Thread
-from threadrec.scoring.protocol import Scorer, Scores
+from threadrec.scoring.protocol import Scores
 
 
-def checked_views(threads: Sequence[Thread], scorer: Scorer, answers: Answers, at: str) -> list[ThreadView]:
-    """The inferred trees with the answers laid over them. The turn with the key `at` gets its rivals."""
-    return [_view(*each, answers, at) for each in zip(threads, scorer.score(threads), strict=True)]
-
-
-def _view(thread: Thread, scores: Scores, answers: Answers, at: str) -> ThreadView:
+def checked_view(thread: Thread, scores: Scores, answers: Answers, at: str) -> ThreadView:
+    """The inferred tree with the answers laid over it. The turn with the key `at` gets its rivals."""
     keys = turn_keys(thread)
     chosen = chosen_parents(keys, answers)
     rows: list[TurnRow] = []

@@ -27,6 +27,7 @@ from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS
 from threadrec.wikitext.reader import Section
 
 _PAGE_FIELDS = ("name", "text", "title", "namespace", "revision_id", "revised", "script_url")
+_OLD = "This is an old revision. To save a repair on the wiki, open the page as it is now."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +44,8 @@ class Document:
     revision_id: int | None = None
     revised: str | None = None
     script_url: str | None = None
+    is_old: bool = False
+    """Whether its wiki has a later revision."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,9 +84,11 @@ class Library:
         if source.kind is InputKind.DISCUSSIONS:
             return _open_discussions(source, reading)
         if source.remote:
-            page = self.wikis.of(source.name, self.reading.wiki).fetch(source.name, self.reading.lang)
+            wiki = self.wikis.of(source.name, reading.wiki)
+            page = wiki.fetch(source.name, reading.lang)
+            is_old = not wiki.is_current(page)
         else:
-            page = open_page(source, reading)
+            page, is_old = open_page(source, reading), False
         with named(page.name):
             sections = self.sections(page.text, page.language, None)
             threads = [section.thread for section in sections if section.thread]
@@ -91,14 +96,14 @@ class Library:
             if not any(turn.signed for thread in threads for turn in thread.turns):
                 raise ThreadrecError("no comment is signed, so this seems to be no discussion")
         document = Document(
-            language=page.language.code, **{name: getattr(page, name) for name in _PAGE_FIELDS}
+            language=page.language.code, is_old=is_old, **{name: getattr(page, name) for name in _PAGE_FIELDS}
         )
         headings = [
             (f"#{each.anchor}", "\u2003" * (each.lines[0].level - 2) + each.title)
             for each in sections
             if each.title
         ]
-        return Opened(document=document, headings=headings, section=page.section)
+        return Opened(document=document, headings=headings, section=page.section, notices=[_OLD] * is_old)
 
     def page(self, document: Document) -> Page:
         if document.language is None:

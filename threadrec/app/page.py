@@ -52,7 +52,7 @@ def review_page(name: str, repair: ChosenRepair, command: Command, notices: Sequ
         "review.html",
         name=name,
         outcome=outcome(repair),
-        notices=notices,
+        notices=[*repair.notices, *notices],
         views=views,
         data=data,
         command=f"{start} {accepted} {command.arguments}",

@@ -16,6 +16,7 @@ from threadrec.indent.repair import RepairedThread, repair, repaired_threads
 from threadrec.indent.review import Proposal, crosses, review
 from threadrec.scoring.protocol import Scorer
 from threadrec.sources.pages import Page
+from threadrec.text import count
 from threadrec.wikitext.lines import Line
 from threadrec.wikitext.reader import Section
 
@@ -63,6 +64,7 @@ class ChosenRepair:
         for thread in (section.thread for section in sections if section.thread):
             keys = turn_keys(thread)
             self._threads[thread.id] = _Choices(thread, keys, chosen_parents(keys, answers))
+        self.notices = list(_notices(page, sections, scorer, options))
         self.review = review(page.text, scorer, options, page.language, sections)
         for proposal in self.review.proposals:
             choices = self._threads[proposal.thread.id]
@@ -139,13 +141,13 @@ class ChosenRepair:
             rows[turn].confidence = finding.confidence
             rows[turn].rivals = [
                 Rival(proposal.parent, "Accept", "y", finding.evidence),
-                Rival(choices.written_parent(finding), "Reject", "n"),
+                Rival(choices.written_parent(finding), "Keep as written", "n"),
             ]
         for finding in repaired.findings:
             row = rows[choices.index(finding.turn)]
             if finding.rule not in MARKUP_RULES:
                 row.changed, row.replies = True, finding.replies
-                row.rivals = row.rivals or [Rival(choices.written_parent(finding), "As written", "n")]
+                row.rivals = row.rivals or [Rival(choices.written_parent(finding), "Keep as written", "n")]
                 if row.parent not in (rival.parent for rival in row.rivals):
                     row.rivals.insert(0, Rival(row.parent, "Your choice"))
             elif finding.fixed or (finding.rule, finding.line) in self._options.refused_fixes:
@@ -166,6 +168,15 @@ class ChosenRepair:
                 answers = [view.answer_for(rival.parent) for rival in row.rivals[-2:]]
                 view.questions.append(Question(row.key, row.confidence, *answers))
         return view
+
+
+def _notices(page: Page, sections: Sequence[Section], scorer: Scorer, options: Options) -> Iterator[str]:
+    """Why the repair does less than an editor may expect."""
+    if options.min_confidence is None and page.language.code not in scorer.languages:
+        yield "The model is not measured well enough in this language, so new parents are only suggested."
+    closed = sum(turn.closed for section in sections if section.thread for turn in section.thread.turns)
+    if closed and not options.include_closed:
+        yield f"Closed discussions are left alone: {count(closed, 'turn')}."
 
 
 def _is_overruled(proposal: Proposal, chosen: Mapping[int, int | None]) -> bool:

@@ -8,8 +8,7 @@ from threadrec.app.answers import Answers, chosen_parents, turn_keys
 from threadrec.app.repairing import ChosenRepair
 from threadrec.app.views import render
 from threadrec.discussion import LabelledThread
-from threadrec.indent.findings import Repair
-from threadrec.indent.markup_rules import MARKUP_RULES
+from threadrec.indent.findings import Repair, made_moves
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.discussions.decisions import Labels, labels_line
 from threadrec.sources.pages import Page
@@ -33,7 +32,7 @@ class EditForm(NamedTuple):
     fields: dict[str, object]
 
 
-def wikitext_result(chosen: ChosenRepair, answers: Answers, *, writable: bool) -> Result:
+def wikitext_result(chosen: ChosenRepair, answers: Answers, *, writable: bool, is_old: bool) -> Result:
     page, repair = chosen.page, chosen.repair()
     changed = repair.text != page.text
     unreviewed = sum(each.key not in answers for view in chosen.views for each in view.questions)
@@ -48,7 +47,7 @@ def wikitext_result(chosen: ChosenRepair, answers: Answers, *, writable: bool) -
         heading=f"The {'page' if is_whole else 'section'} as you chose it",
         summary=f"Edit summary: {edit_summary(repair)}" if changed else "Your choices change nothing.",
         warnings=warnings,
-        edit_form=changed and page.script_url and _edit_form(page, repair),
+        edit_form=changed and page.script_url and not is_old and _edit_form(page, repair),
         writes=changed and writable,
     )
     return Result(html, _wanted_part(repair.text, chosen.sections))
@@ -73,12 +72,14 @@ def _edit_form(page: Page, repair: Repair) -> EditForm:
         "title": page.title,
         "wpTextbox1": repair.text,
         "wpSummary": edit_summary(repair),
+        "wpIgnoreBlankSummary": 1,  # or an editor who asked for reminders is told that there is no summary
+        "wpWatchthis": 1,  # Without it, saving takes the page off the editor's watchlist.
         "wpDiff": 1,
         "editRevId": page.revision_id,
         "wpStarttime": re.sub(r"\D", "", page.revised or ""),
         "wpUnicodeCheck": _UNICODE_CHECK,
     }
-    if all(finding.rule in MARKUP_RULES for finding in repair.findings if finding.fixed):
+    if not made_moves(repair):
         fields["wpMinoredit"] = 1
     # `action=submit` would log the editor out where the browser sends the wiki no cookies from another site.
     # `undo` keeps the visual and the mobile editor from taking `action=edit` over.

@@ -1,15 +1,15 @@
 """The WSGI app. The browser sends the document and the answers with each request, and gets HTML to show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from flask import Flask, abort, request
 from werkzeug.exceptions import HTTPException
 
 from threadrec.app.answers import Answers, stale, thread_key
-from threadrec.app.checking import checked_views
+from threadrec.app.checking import checked_view
 from threadrec.app.documents import Document, Library, sample, uploaded
 from threadrec.app.guards import guard, visitor_of
 from threadrec.app.repairing import ChosenRepair
@@ -20,7 +20,7 @@ from threadrec.errors import ThreadrecError, named
 from threadrec.indent.choices import since_time
 from threadrec.indent.findings import Options
 from threadrec.scoring.model import BuiltInModels
-from threadrec.scoring.protocol import Scorer
+from threadrec.scoring.protocol import Scorer, Scores
 from threadrec.sources.formats import ReadOptions
 from threadrec.sources.inputs import Source, open_page
 from threadrec.sources.pages import TOO_LONG
@@ -38,17 +38,19 @@ _Json = dict[str, Any]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _State:
-    """What the browser knows, and which threads it asks about."""
+    """What the browser knows, and which threads it asks about. States about the same threads are equal."""
 
     document: Document
-    answers: Answers = field(default_factory=dict)
+    answers: Answers = field(default_factory=dict, compare=False)
     task: str = "repair"
     """Or the order in which turns are checked: `in-order` or `doubtful`."""
     section: str | None = None
     days: str | None = None
-    threads: list[str] | None = None
+    threads: frozenset[str] | None = None
     """The keys of the threads to draw. None for all that the section and the days leave."""
-    at: str = ""
+    drawn: frozenset[str] = field(default=frozenset(), compare=False)
+    """The stamps of the rows that it has."""
+    at: str = field(default="", compare=False)
     """The key of the turn that is being checked."""
     file: str | None = None
 
@@ -56,7 +58,8 @@ class _State:
     def of_request(cls) -> "_State":
         try:
             sent = request.get_json()
-            state = cls(**sent | {"document": Document(**sent["document"])})
+            sets = {name: frozenset(sent[name]) for name in ("threads", "drawn") if name in sent}
+            state = cls(**sent | sets | {"document": Document(**sent["document"])})
             texts = (state.document.name, state.section or "", state.file or "", *state.answers.values())
             "".join((state.document.text, *texts, *(state.threads or ())))  # Only text joins.
         except (TypeError, KeyError, AttributeError):
@@ -75,6 +78,7 @@ class _State:
 class _Routes:
     library: Library
     scorer: Scorer
+    scored: Callable[[_State], list[tuple[Thread, Scores]]]
     files: dict[str, Source]
     url: str | None
 
@@ -97,18 +101,17 @@ class _Routes:
 
     def draw(self) -> _Json:
         state = _State.of_request()
-        dropped = {}
+        dropped, notices = {}, []
         if state.threads is None:
             everything = (each.thread for each in self.library.threads(state.document, None))
             dropped = stale(everything, state.answers)
             state = replace(state, answers={k: v for k, v in state.answers.items() if k not in dropped})
         if state.task == "repair":
             chosen = self._repair(state)
-            views, dropped = chosen.views, dropped | chosen.dropped
+            views, dropped, notices = chosen.views, dropped | chosen.dropped, chosen.notices
         else:
-            threads = (each.thread for each in self.library.threads(state.document, state.section))
-            views = checked_views([*filter(state.shows, threads)], self.scorer, state.answers, state.at)
-        return {"threads": [_drawn(view, state) for view in views], "dropped": dropped}
+            views = [checked_view(*each, state.answers, state.at) for each in self.scored(state)]
+        return {"threads": [_drawn(view, state) for view in views], "dropped": dropped, "notices": notices}
 
     def finish(self) -> _Json:
         state = _State.of_request()
@@ -116,7 +119,8 @@ class _Routes:
             threads = self.library.threads(state.document, None)
             return labels_result(threads, state.answers, state.task)._asdict()
         writable = state.file is not None and self._file(state.file).path is not None
-        return wikitext_result(self._repair(state), state.answers, writable=writable)._asdict()
+        chosen, is_old = self._repair(state), state.document.is_old
+        return wikitext_result(chosen, state.answers, writable=writable, is_old=is_old)._asdict()
 
     def write(self) -> _Json:
         state = _State.of_request()
@@ -142,13 +146,18 @@ class _Routes:
             return ChosenRepair(page, sections, self.scorer, Options(), state.answers)
 
 
+def _scored(library: Library, scorer: Scorer, state: _State) -> list[tuple[Thread, Scores]]:
+    threads = [*filter(state.shows, (each.thread for each in library.threads(state.document, state.section)))]
+    return list(zip(threads, scorer.score(threads), strict=True))
+
+
 def _drawn(view: ThreadView, state: _State) -> _Json:
     """A thread for the browser. One with nothing to review comes folded, and its rows when it is opened."""
     mode = "repair" if state.task == "repair" else "check"
     unfolded = state.threads is not None or bool(view.tally)
     return {
         "key": view.key,
-        "html": render("thread.html", view=view, mode=mode, unfolded=unfolded),
+        "html": render("thread.html", view=view, mode=mode, unfolded=unfolded, drawn=state.drawn),
         "questions": [question._asdict() for question in view.questions],
     }
 
@@ -171,9 +180,12 @@ def create_app(
     app.json.sort_keys = False  # type: ignore[attr-defined]
     guard(app, url)
     wikis = visitor_of([allow_wikis] if isinstance(allow_wikis, str) else allow_wikis)
-    # Reading a long page is most of the cost of a choice, but a hosted app may keep no one's page.
-    library = Library(wikis, reading or ReadOptions(), lru_cache(0 if url else 2)(read_sections))
-    routes = _Routes(library, scorer or BuiltInModels().scorer(), {each.name: each for each in files}, url)
+    # Reading and scoring are most of the cost of a choice, but a hosted app may keep no one's page.
+    remembering = lru_cache(0 if url else 2)
+    library = Library(wikis, reading or ReadOptions(), remembering(read_sections))
+    scorer = scorer or BuiltInModels().scorer()
+    scored = remembering(partial(_scored, library, scorer))
+    routes = _Routes(library, scorer, scored, {each.name: each for each in files}, url)
     app.get("/")(routes.start)
     for route in (routes.open, routes.draw, routes.finish, routes.write):
         app.post(f"/{route.__name__}")(route)

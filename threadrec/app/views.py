@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from threadrec.app.answers import NO_ONE, thread_key
+from threadrec.app.answers import NO_ONE, digest, thread_key
 from threadrec.app.excerpts import pieces
 from threadrec.app.lines import gutters
 from threadrec.discussion import Evidence, Thread, Turn
@@ -53,7 +53,7 @@ class LineChange(NamedTuple):
 
 @dataclass(slots=True, kw_only=True)
 class TurnRow:
-    turn: Turn
+    turn: Turn = field(repr=False)
     key: str
     parent: int | None
     depth: int
@@ -95,6 +95,11 @@ class ThreadView:
     def written_gutters(self) -> list[list[str]]:
         turns = self.thread.turns
         return gutters([turn.depth for turn in turns], [turn.written_parent for turn in turns], ())
+
+    def stamps(self, cells: list[list[str]]) -> list[str]:
+        """For each row a digest of what a choice can change in it, so that only those that do are drawn."""
+        marks = self.marks()
+        return [digest((row, row.turn.outdent, cells[at], marks.get(at))) for at, row in enumerate(self.rows)]
 
     def answer_for(self, parent: int | None) -> str:
         return NO_ONE if parent is None else self.rows[parent].key

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import fields
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from threadrec.wikitext.language import load_language
 
 # Without `readable=False` click would stop the whole run for one unreadable file.
 PAGE = click.Path(allow_dash=True, readable=False)
+_Command = Callable[..., None]
 
 
 def split(values: tuple[str, ...]) -> frozenset[str] | None:
@@ -141,10 +141,10 @@ genre = click.option(
     type=click.Choice(GENRES),
     help="Use the built-in model for this kind of discussion.  [default: by the format]",
 )
-_READING_OPTIONS = (
-    lang,
-    wiki,
-    click.option(
+_READING_OPTIONS = {
+    "lang": lang,
+    "wiki": wiki,
+    "columns": click.option(
         "--column",
         "columns",
         metavar="FIELD=HEADING",
@@ -152,13 +152,13 @@ _READING_OPTIONS = (
         callback=_columns,
         help="Take a field from this column of a table, as in thread=topic_id.",
     ),
-    click.option(
+    "encoding": click.option(
         "--encoding",
         metavar="NAME",
         callback=_encoding,
         help="The files' encoding, such as cp1251.  [default: detected]",
     ),
-    click.option(
+    "namespaces": click.option(
         "--namespace",
         "namespaces",
         metavar="NS,...",
@@ -166,7 +166,7 @@ _READING_OPTIONS = (
         callback=lambda ctx, param, values: split(values) or None,
         help="A dump's namespaces, by number or name, or `all`.  [default: talk namespaces and 4, Project]",
     ),
-)
+}
 _BATCH_OPTIONS = (
     jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Run on the dask cluster at this address."),
@@ -179,22 +179,25 @@ _BATCH_OPTIONS = (
 )
 
 
-def reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that say how to read. The command gets them as one argument, `reading`."""
+def reading_of(*fields: str) -> Callable[[_Command], _Command]:
+    """Add the options for these fields of `ReadOptions`. The command gets them as one argument, `reading`."""
 
-    @functools.wraps(command)
-    def with_reading(**given: Any) -> None:
-        command(
-            reading=ReadOptions(**{field.name: given.pop(field.name) for field in fields(ReadOptions)}),
-            **given,
-        )
+    def add(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def with_reading(**given: Any) -> None:
+            command(reading=ReadOptions(**{field: given.pop(field) for field in fields}), **given)
 
-    for option in reversed(_READING_OPTIONS):
-        with_reading = option(with_reading)
-    return with_reading
+        for field in reversed(fields):
+            with_reading = _READING_OPTIONS[field](with_reading)
+        return with_reading
+
+    return add
 
 
-def batch(command: Callable[..., None]) -> Callable[..., None]:
+reading = reading_of(*_READING_OPTIONS)
+
+
+def batch(command: _Command, reading: Callable[[_Command], _Command] = reading) -> _Command:
     """Add the options of a run over many pages. The command gets `reading`, `workers` and `shards`."""
 
     @functools.wraps(command)
@@ -206,6 +209,9 @@ def batch(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_BATCH_OPTIONS):
         with_batch = option(with_batch)
     return reading(with_batch)
+
+
+batch_of_pages = functools.partial(batch, reading=reading_of("lang", "wiki", "encoding", "namespaces"))
 
 
 def refuse_together(*pairs: tuple[str, str]) -> None:

@@ -25,9 +25,6 @@ from threadrec.text import printable
 from threadrec.wikitext.detection import check_readable
 from threadrec.wikitext.reader import read_sections
 
-OTHER_LANGUAGE = (
-    "The model is not measured well enough in this language, so new parents here are only suggested."
-)
 PIPED = "The page came from standard input, so pipe the same text into the command below."
 
 
@@ -47,8 +44,7 @@ PIPED = "The page came from standard input, so pipe the same text into the comma
 @options.section
 @since_option
 @options.model
-@options.lang
-@options.wiki
+@options.reading_of("lang", "wiki", "encoding")
 def command(
     target: str,
     output: Path | None,
@@ -59,8 +55,7 @@ def command(
     section: str | None,
     since: datetime | None,
     model: Path | None,
-    lang: str | None,
-    wiki: str | None,
+    reading: ReadOptions,
 ) -> None:
     """Write one HTML file that shows PAGE's repair beside its wikitext.
 
@@ -74,15 +69,14 @@ def command(
       threadrec review -o review.html --section "Opening date" Talk_page.wiki
       threadrec review -o review.html https://en.wikipedia.org/wiki/Talk:Tram
     """
-
     if output is None and sys.stdout.isatty():
         raise click.UsageError("Name the file to write with -o, as in: -o review.html")
     output = None if output == Path("-") else output
-    source, *others = find_sources([target], wiki)
+    source, *others = find_sources([target], reading.wiki)
     if others:
         raise ThreadrecError(f"{target}: a folder of pages, where one page is expected")
     reporting.note_missing_contact([source])
-    page = open_page(source, ReadOptions(lang=lang, wiki=wiki))
+    page = open_page(source, reading)
     if output and page.path and output.exists() and output.samefile(page.path):
         raise ThreadrecError(f"{output}: this is the page itself; name another file with -o")
     chosen = Options(
@@ -105,16 +99,16 @@ def command(
         "--section": section,
         "--since": since and since.isoformat(),
         "--model": model,
-        "--lang": lang,
-        "--wiki": wiki,
+        "--lang": reading.lang,
+        "--wiki": reading.wiki,
+        "--encoding": reading.encoding,
     }
     words = [f"{flag}={value}" for flag, value in settings.items() if value is not None]
     words += ["--include-closed"] * include_closed
     words += ["--", target] if target.startswith("-") and target != STDIN else [target]
     writing = [("--in-place", "Rewrite the file")] if page.path else []
     writing += [("--save", "Save to the wiki")] if source.remote else []
-    notices = [OTHER_LANGUAGE] * (page.language.code not in scorer.languages and min_confidence is None)
-    notices += [PIPED] * (target == STDIN)
+    notices = [PIPED] * (target == STDIN)
     apply = Command(program=_program(), arguments=quoted(words), writing=tuple(writing))
     document = review_page(page.title or page.name, result, apply, notices).encode(errors="replace")
 

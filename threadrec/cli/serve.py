@@ -42,7 +42,7 @@ PORT = 8377
 )
 @options.model
 @options.genre
-@options.reading
+@options.reading_of("lang", "wiki", "columns", "encoding")
 def command(
     paths: tuple[str, ...],
     port: int,

@@ -25,8 +25,8 @@ class Options:
 
     rules: frozenset[str] = frozenset(RULES)
     min_confidence: float | None = None
-    """The confidence from which a new parent is applied. By default the model's own rule in English;
-    in other languages new parents are then only flagged."""
+    """The confidence from which a new parent is applied. By default the model's own rule, in the
+    languages where its harm is measured; in the others new parents are then only flagged."""
     include_closed: bool = False
     section: str | None = None
     """Only the threads under this heading."""
@@ -88,3 +88,8 @@ class Repair:
     findings: tuple[Finding, ...]
     threads: tuple[Thread, ...]
     """The threads as they were written."""
+
+
+def made_moves(repair: Repair) -> list[Finding]:
+    """The findings of the turns that got a new parent. An edit without any is a minor one."""
+    return [finding for finding in repair.findings if finding.fixed and finding.rule in PARENT_RULES]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from threadrec.discussion import Turn
-from threadrec.indent.findings import PARENT_RULES, RULES, Repair
+from threadrec.indent.findings import RULES, Repair, made_moves
 from threadrec.text import count
 
 _LONGEST_SUMMARY = 500
@@ -34,11 +34,7 @@ def edit_summary(repair: Repair, addition: str | None = None) -> str:
 def _wordings(repair: Repair) -> Iterator[str]:
     """Ways to say whose comments moved, from the fullest to the shortest."""
     turns = {turn.id: turn for thread in repair.threads for turn in thread.turns}
-    moves = [
-        (turns[finding.turn], turns.get(finding.parent or ""))
-        for finding in repair.findings
-        if finding.fixed and finding.rule in PARENT_RULES
-    ]
+    moves = [(turns[move.turn], turns.get(move.parent or "")) for move in made_moves(repair)]
     if not moves:
         yield ""
         return

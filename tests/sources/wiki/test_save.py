@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.invented import run
 from support.mediawiki.pages import BROKEN, MENDED, MISPLACED, signed
 from support.mediawiki.proxy import proxy
 
@@ -406,14 +407,14 @@ def test_a_terminal_is_asked_for_the_password_and_does_not_show_it(wiki, title):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--save", "page.wiki"], b"use --in-place"),
-        (["--save", "--yes", "--accept", "t1", "http://127.0.0.1:1/wiki/A"], b"--select names wrong-parent"),
-        (["--yes", "page.wiki"], b"--yes needs --save"),
-        (["--throttle", "0", "page.wiki"], b"--throttle needs --save"),
-        (["--save", "--check", "page.wiki"], b"--check"),
+        (["--save", "page.wiki"], "use --in-place"),
+        (["--save", "--yes", "--accept", "t1", "http://127.0.0.1:1/wiki/A"], "--select names wrong-parent"),
+        (["--yes", "page.wiki"], "--yes needs --save"),
+        (["--throttle", "0", "page.wiki"], "--throttle needs --save"),
+        (["--save", "--check", "page.wiki"], "--check"),
     ],
 )
-def test_misuse(cli, arguments, message):
-    done = cli("fix-indent", *arguments)
-    assert done.returncode == 2
+def test_misuse(arguments, message):
+    done = run("fix-indent", *arguments)
+    assert done.exit_code == 2
     assert message in done.stderr

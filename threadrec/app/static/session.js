@@ -5,7 +5,7 @@ import { kept, recall, remember } from "./store.js";
 
 const MOST_UNDONE = 200;
 
-export async function post(path, body, headers = {}) {
+async function post(path, body, headers = {}) {
   const response = await fetch(path, { method: "POST", body, headers }).catch(() => {
     throw new Error("threadrec does not answer. Your choices are kept; start it again, and go on.");
   });
@@ -54,7 +54,8 @@ export class Session {
 
   /** Draws every thread. Returns the reasons for which stored answers no longer apply. */
   async drawAll() {
-    const { threads, dropped } = await this.ask("draw");
+    const { threads, dropped, notices } = await this.ask("draw");
+    byId("notices").textContent = notices.join(" ");
     byId("threads").innerHTML = threads.map((thread) => thread.html).join("");
     this.questions = new Map(threads.map((thread) => [thread.key, thread.questions]));
     this.#apply(Object.fromEntries(Object.keys(dropped).map((key) => [key, null])));
@@ -106,7 +107,8 @@ export class Session {
   #drawn(keys, answers) {
     const asking = all(".check .question").map((question) => question.closest(".thread").id);
     const threads = [...new Set([...keys, ...asking])].filter((key) => this.questions.has(key));
-    return this.ask("draw", { threads, answers });
+    const drawn = threads.flatMap((key) => all(".turn", byId(key)).map((row) => row.dataset.stamp));
+    return this.ask("draw", { threads, answers, drawn });
   }
 
   #apply(changes) {
@@ -114,7 +116,7 @@ export class Session {
     this.save((record) => (record.answers = changed(record.answers, changes)));
   }
 
-  // Only the rows that differ are replaced, so that the focus and a screen reader's place stay.
+  // Only the rows that differ come back, so that the focus and a screen reader's place stay.
   #show(threads) {
     const current = document.querySelector(".current")?.id;
     mark(null);
@@ -123,10 +125,9 @@ export class Session {
       holder.innerHTML = html;
       const [old, fresh] = [byId(key), holder.content.firstElementChild];
       old.querySelector(".tally").replaceWith(fresh.querySelector(".tally"));
-      const rows = all(".turn", old);
-      if (!rows.length) old.append(fresh.querySelector(".turns"));
+      if (!old.querySelector(".turns")) old.append(fresh.querySelector(".turns"));
       else old.querySelector(".turns").className = fresh.querySelector(".turns").className;
-      all(".turn", fresh).forEach((row, at) => row.isEqualNode(rows[at]) || rows[at].replaceWith(row));
+      for (const row of all(".turn", fresh)) byId(row.id).replaceWith(row);
       this.questions.set(key, questions);
     }
     mark(byId(current));

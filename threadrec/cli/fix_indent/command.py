@@ -59,7 +59,7 @@ EXIT_FOUND = 1
 )
 @saving_options
 @options.model
-@options.batch
+@options.batch_of_pages
 def command(
     *,
     paths: tuple[str, ...],

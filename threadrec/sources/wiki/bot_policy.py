@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from threadrec.indent.findings import PARENT_RULES, Repair
+from threadrec.indent.findings import Repair, made_moves
 from threadrec.sources.pages import Page
 from threadrec.text import title_key
 from threadrec.wikitext.masking import HIDDEN
@@ -51,7 +51,7 @@ def warnings_before_saving(page: Page, repair: Repair, account: str | None = Non
     if is_user_talk(page) and title_key(owner) != title_key(account or ""):
         whose = "someone else's user talk page" if account else "a user talk page, perhaps someone else's"
         yield f"{page.title} is {whose}; {owner} may prefer to keep it in their own way"
-    if any(finding.fixed and finding.rule in PARENT_RULES for finding in repair.findings):
+    if made_moves(repair):
         yield "a new parent changes a comment's permalink, so links to a moved comment may stop working"
 
 

@@ -7,8 +7,7 @@ from typing import Protocol
 
 from threadrec.errors import ThreadrecError
 from threadrec.indent.choices import pinned
-from threadrec.indent.findings import Options, Repair
-from threadrec.indent.markup_rules import MARKUP_RULES
+from threadrec.indent.findings import Options, Repair, made_moves
 from threadrec.indent.summary import edit_summary
 from threadrec.sources.pages import Page
 from threadrec.sources.wiki.address import follows_redirects
@@ -90,8 +89,7 @@ class Saver:
         if self.saving.yes:
             self._check_bot_flag(wiki, page)
         time.sleep(max(0, self.next_save - time.monotonic()))
-        minor = all(finding.rule in MARKUP_RULES for finding in repair.findings if finding.fixed)
-        revision = wiki.save(page, repair.text, summary, minor=minor, bot=self.saving.yes)
+        revision = wiki.save(page, repair.text, summary, minor=not made_moves(repair), bot=self.saving.yes)
         throttle = self.saving.throttle
         self.next_save = time.monotonic() + (DEFAULT_THROTTLE if throttle is None else throttle)
         return f"saved as revision {revision}" if revision else "the wiki already has this text"
