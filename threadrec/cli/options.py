@@ -67,14 +67,6 @@ def _columns(
     return columns
 
 
-def _encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
-    try:
-        "".encode(name or "utf-8")
-    except LookupError:
-        raise click.BadParameter(f"no text encoding is called {name!r}") from None
-    return name
-
-
 pages = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PAGE)
 lang = click.option(
     "--lang",
@@ -155,7 +147,6 @@ _READING_OPTIONS = {
     "encoding": click.option(
         "--encoding",
         metavar="NAME",
-        callback=_encoding,
         help="The files' encoding, such as cp1251.  [default: detected]",
     ),
     "namespaces": click.option(
