@@ -123,7 +123,7 @@ def test_hashes_of_signatures_go_from_saved_decisions_too():
     assert not [row for row in parsed(plain) if row["id"] in hidden]
 
 
-@pytest.mark.parametrize("options", [["--keep-columns"]])
+@pytest.mark.parametrize("options", [[], ["--keep-columns"]])
 def test_an_author_is_found_by_the_real_name_that_slack_gives(tmp_path, options):
     ada = {"user": "U1", "user_profile": {"name": "aq", "real_name": "Ada Quillwort"}, "text": "When?"}
     day = [ada, {"user": "U2", "text": "In 1961, Ada."}]

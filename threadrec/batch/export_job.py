@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from threadrec.batch.jobs import Readable, Scoring, refusal, require_readable
 from threadrec.batch.results import PageResult
-from threadrec.discussion import ReplyTree, Thread, in_batches, with_turns
+from threadrec.discussion import ReplyTree, Thread, in_batches
 from threadrec.errors import ThreadrecError
 from threadrec.export.checked import CheckedParents
 from threadrec.export.pages import PageTrees, corpus_thread, written_tree
@@ -45,9 +45,7 @@ class ExportJob:
     def _read(self, item: Readable) -> list[Thread] | PageResult:
         if isinstance(item, Discussion):
             if self.section in (None, item.thread.title, item.thread.id):
-                thread = corpus_thread(item.labelled)
-                has_columns = any(turn.extra for turn in thread.turns)
-                return [with_turns(thread, extra=()) if has_columns and not self.keep_columns else thread]
+                return [corpus_thread(item.labelled)]
             return PageResult(no_section=f"{item.name}: no thread has the title or id {self.section!r}")
         try:
             threads = item.threads(self.section)
@@ -80,7 +78,16 @@ class ExportJob:
         )
 
     def _with_output(self, result: PageResult, page: PageTrees) -> PageResult:
+        if not self.keep_columns:  # Dropped only now, since they may give the names to pseudonymise.
+            page = replace(page, trees=[self._without_columns(tree) for tree in page.trees])
         if not self.as_lines:
             return replace(result, trees=page)
         records = (row for tree in page.trees for row in rows(page.page, tree, page.source))
         return replace(result, trees=None, lines=json_lines(records))
+
+    def _without_columns(self, tree: ReplyTree) -> ReplyTree:
+        ours = 1 if self.decisions else 0
+        if not any(turn.extra[ours:] for turn in tree.thread.turns):
+            return tree
+        turns = tuple(replace(turn, extra=turn.extra[:ours]) for turn in tree.thread.turns)
+        return replace(tree, thread=replace(tree.thread, turns=turns))
