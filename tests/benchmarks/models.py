@@ -9,6 +9,7 @@ python tests/benchmarks/models.py forum MAIL.jsonl.gz PAGES TALK.labels.jsonl...
 import argparse
 import json
 import random
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -23,7 +24,7 @@ from threadrec.training.trainer import train
 CONTEXT_TURNS = 100
 SHORT_LOG, SHORT_LOG_WEIGHT = 1000, 8
 CHAT_EPOCHS = 5  # More would learn the repeated logs by heart.
-CROWDS = 25
+CROWDS, QUOTING = 36, 0.12
 SURE = 0.85
 
 
@@ -62,6 +63,13 @@ def with_sure_parents(unlabelled):
         yield replace(one, parents=tuple((parent,) if share > SURE else () for parent, share in links))
 
 
+def quoting(turn, parent, generator):
+    """The turn, opening with a sentence of its parent in either usual form."""
+    sentence = generator.choice(re.split(r"(?<=[.?!])\s+|\n", parent.text))[:200]
+    quotation = generator.choice([f'"{sentence}" ', f"> {sentence}\n\n"])
+    return replace(turn, text=quotation + turn.text)
+
+
 def crowd(threads, number, generator):
     """Many conversations interleaved below one post, as on a busy link site."""
     post, *others = generator.sample(threads, generator.randint(15, 70))
@@ -74,6 +82,8 @@ def crowd(threads, number, generator):
             parents.append(
                 tuple(0 if p is None else first + p for p in labels) if len(turns) > first else (0,)
             )
+            if len(parents[-1]) == 1 and generator.random() < QUOTING:
+                turn = quoting(turn, turns[parents[-1][0]], generator)
             turns.append(replace(turn, id=str(len(turns)), timestamp=time))
     thread = Thread(id=f"crowd {number}", turns=tuple(turns), title=post.thread.title)
     return reordered(
@@ -118,6 +128,7 @@ def forum_data(mail, *talk):
     ]
     generator = random.Random(0)
     crowds = [crowd(labelled, number, generator) for number in range(CROWDS)]
+    crowds[::3] = [replace(one, thread=with_turns(one.thread, timestamp=None)) for one in crowds[::3]]
     return [*quoted[::2], *map(unquoted, quoted), *labelled * 2, *guessed, *crowds]
 
 

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.forum import SYLLABLES, thread_of
@@ -78,3 +79,9 @@ def test_confidence_falls_among_hundreds_of_strangers(genre):
         [thread_of(("Ada", QUESTION), *strangers(count)) for count in (3, 400)], genre=genre
     )
     assert sum(crowd.confidences) / 401 < 0.4 < sum(few.confidences) / 4
+
+
+def test_a_quotation_is_followed_far_back_without_times():
+    (loaded,) = threadrec.load(Path(__file__).with_name("far.jsonl"))
+    (tree,) = threadrec.reconstruct([loaded])
+    assert tree.thread.turns[tree.parents[-1]].id == "5"
