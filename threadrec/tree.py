@@ -7,7 +7,7 @@ from threadrec.discussion import ReplyTree, Thread
 from threadrec.scoring.protocol import Scores
 
 # A candidate that is less than this likely, as a share of the turn's best, gets no edge.
-_RIVAL = 0.1
+_RIVAL = 0.5
 # networkx silently gives a wrong tree for an infinite or huge weight.
 _LEAST_PROBABILITY = 1e-6
 _TIE_BREAK = 1e-9

@@ -21,7 +21,7 @@ R = TypeVar("R")
 _IN_FLIGHT_PER_WORKER = 6
 _LEAST_TASKS_FOR_A_POOL = 3
 # The work makes many small objects and few cycles, so the default of 700 wastes time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _CONNECT_SECONDS = 15
 _MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on at most 63 handles.
 _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")

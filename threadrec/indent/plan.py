@@ -55,7 +55,7 @@ def proposals(
             continue
         if starts[index] != index or not index or not is_movable(turn, include_closed):
             continue
-        # A writer's turns side by side are as one: none moves, and a reply to the last answers them all.
+        # A writer's turns side by side are as one: only the first may move, and a reply answers all.
         same = (written,) if written is None else range(starts[written], written + 1)
         others = [
             (parent, confidence)

@@ -74,10 +74,13 @@ def _settle_from(
     scores = yield thread
     for attempt in range(_MAX_PASSES):
         planned = plan(thread, proposals(thread, scores, thresholds, context.options.include_closed))
-        made = {}
-        if planned:
-            refused = render(state.lines, state.turns, parents_of(planned), context).refused
-            made = {turn: ScoredMove(move, scores) for turn, move in planned.items() if turn not in refused}
+        # The first pass learns what is refused from its own rendering below.
+        refused = (
+            render(state.lines, state.turns, parents_of(planned), context).refused
+            if attempt and planned
+            else {}
+        )
+        made = {turn: ScoredMove(move, scores) for turn, move in planned.items() if turn not in refused}
         if attempt and not made:
             return Outcome(state, moves, thread, scores)
         moves = {

@@ -43,11 +43,11 @@ class FeatureTable:
 
 
 @cache
-def _columns(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | list[int]:
+def _columns(names: tuple[str, ...], wanted: tuple[str, ...]) -> slice | Array:
     """Where the wanted names stand: as a slice if possible, which spares a copy."""
     columns = [names.index(name) for name in wanted]
     start, end = columns[0], columns[0] + len(columns)
-    return slice(start, end) if columns == list(range(start, end)) else columns
+    return slice(start, end) if columns == list(range(start, end)) else np.array(columns)
 
 
 def padded(values: Any, filler: Any = 0, dtype: Any = None) -> Array:

@@ -15,7 +15,7 @@ WEIGHT_STEPS = 1024
 _ROWS_AT_ONCE = 512
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Network:
     """One hidden layer of rectified units. Weights are whole numbers of `WEIGHT_STEPS`."""
 
@@ -28,13 +28,16 @@ class Network:
         """A logit for each row."""
         values = table.select(self.features)
         logits = np.empty(len(values))
-        floor = -self.biases * FEATURE_STEPS
-        outputs = self.outputs.astype(np.float64)
         for at in range(0, len(values), _ROWS_AT_ONCE):
-            hidden = values[at : at + _ROWS_AT_ONCE].astype(np.float32) @ self.weights
-            logits[at : at + _ROWS_AT_ONCE] = np.maximum(hidden, floor, out=hidden) @ outputs
-        scaled: Array = (logits - floor @ outputs) / (FEATURE_STEPS * WEIGHT_STEPS**2)
-        return scaled
+            rows = slice(at, at + _ROWS_AT_ONCE)
+            logits[rows] = self.output(values[rows].astype(np.float32) @ self.weights)
+        return logits
+
+    def output(self, sums: Array) -> Array:
+        """The logits, given each unit's weighted sum of the features. It overwrites the sums."""
+        floor, outputs = -self.biases * FEATURE_STEPS, self.outputs.astype(np.float64)
+        logits: Array = np.maximum(sums, floor, out=sums) @ outputs - floor @ outputs
+        return logits / (FEATURE_STEPS * WEIGHT_STEPS**2)
 
     @classmethod
     def linear(cls, features: tuple[str, ...], weights: Array, bias: float) -> "Network":

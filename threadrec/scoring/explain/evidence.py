@@ -1,7 +1,7 @@
 """Why a parent beat its rival. A fact counts only if hiding its features narrows the lead."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,9 +33,7 @@ def weigh(
         [row, int(reading.turn.searchsorted(turn)) if rival_row is None else rival_row]
     ]
     names = reading.table.names
-    hidden = FeatureTable(names, (_masks(names)[:, None] * pair).reshape(-1, len(names)))
-    logits = np.mean([network.score(hidden) for network in networks], axis=0)
-    leads = logits[::2] - logits[1::2]
+    leads = sum(_leads(network, FeatureTable(names, pair)) for network in networks) / np.array(len(networks))
     effects = dict(zip(FACTS, (leads[0] - leads[1:]).tolist(), strict=True))
     contest = Contest(reading.thread, turn, parent, rival, lexicon, names, pair[0])
     found: list[Evidence] = []
@@ -49,7 +47,21 @@ def weigh(
     return tuple(found)
 
 
-@cache
-def _masks(names: tuple[str, ...]) -> Array:
-    """A mask that hides nothing, then one for each fact."""
-    return ~np.array([[name.startswith(features) for name in names] for features in ((), *FACTS.values())])
+def _leads(network: Network, pair: FeatureTable) -> Array:
+    """The first row's lead over the second: as it is, and then with each fact's features hidden."""
+    values = pair.select(network.features).astype(np.float32)
+    columns, masks, weights = _hideable(network)
+    taken_out = (masks[:, None] * values[:, columns]).reshape(2 * len(masks), -1) @ weights
+    logits = network.output(np.tile(values @ network.weights, (len(masks), 1)) - taken_out)
+    leads: Array = logits[::2] - logits[1::2]
+    return leads
+
+
+@lru_cache(maxsize=16)
+def _hideable(network: Network) -> tuple[Array, Array, Array]:
+    """The columns that stand for any fact; a mask over them for no fact and for each; and their weights."""
+    masks = np.array(
+        [[name.startswith(starts) for name in network.features] for starts in ((), *FACTS.values())]
+    )
+    columns = np.flatnonzero(masks.any(axis=0))
+    return columns, masks[:, columns], network.weights[columns]

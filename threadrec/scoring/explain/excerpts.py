@@ -1,6 +1,7 @@
 """The words of a turn that show a piece of evidence, exactly as the turn has them."""
 
 import re
+from itertools import chain, islice
 
 from threadrec.discussion import Turn
 from threadrec.scoring.vocabulary.lexicon import Lexicon
@@ -54,9 +55,21 @@ def first_of(text: str, pattern: str) -> str | None:
     return found[0] if found else None
 
 
+def _as_written(text: str, words: str) -> str | None:
+    """The first whole occurrence of the words, in any case. A pattern for each would be slow to compile."""
+    lower, wanted = text[:_READ].lower(), words.lower()
+    at = lower.find(wanted)
+    while at >= 0 and (
+        lower[at - 1 : at].isalnum() or lower[at + len(wanted) : at + len(wanted) + 1].isalnum()
+    ):
+        at = lower.find(wanted, at + 1)
+    found = text[at : at + len(wanted)]
+    return found if at >= 0 and found.lower() == wanted else None
+
+
 def name(text: str, author: str) -> str | None:
     """The name as the text writes it, in full or in short."""
-    if whole := first_of(text, re.escape(author)):
+    if whole := _as_written(text, author):
         return whole
     if author in text:
         return author
@@ -79,7 +92,9 @@ def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
             else:
                 runs.append([at, at + _PHRASE])
     shared = [text[found[start].start() : found[end - 1].end()] for start, end in runs]
-    weights = {phrase: float(lexicon.rarity(hashes(split(phrase))).sum()) for phrase in shared}
+    words = [split(phrase) for phrase in shared]
+    rarities = iter(lexicon.rarity(hashes(chain.from_iterable(words))).tolist() if shared else ())
+    weights = {phrase: sum(islice(rarities, len(its))) for phrase, its in zip(shared, words, strict=True)}
     best = max(weights, key=weights.__getitem__, default=None)
     return best if best and weights[best] >= 2.5 * _TELLING else None
 
@@ -91,5 +106,5 @@ def shared_words(text: str, parent: str, rival: str, lexicon: Lexicon) -> list[s
     ranked = sorted(zip(rarity, map(len, shared), shared, strict=True), reverse=True)
     found = []
     for word in [word.decode() for level, size, word in ranked if level >= _TELLING and size > 2][:2]:
-        found.append(first_of(text, re.escape(word)) or word)
+        found.append(_as_written(text, word) or word)
     return [word for word in found if word in text]
