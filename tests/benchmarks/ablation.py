@@ -16,6 +16,7 @@ from threadrec.training.data import read_training_data
 from threadrec.training.trainer import train
 
 GROUPS = ("authors", "names", "times", "similarity", "quotation", "shape", "wording", "pairs", "context")
+GROUPS += ("role", "survey", "subject", "runs", "habits")
 NOTHING, PAGES = "nothing", "unlabelled pages"
 
 

@@ -13,7 +13,7 @@ from support.forum import everything
 from threadrec.discussion import Thread, Turn
 from threadrec.errors import ThreadrecError
 from threadrec.scoring.model import load_model
-from threadrec.scoring.model_file import model_bytes
+from threadrec.scoring.model_file import VERSION, model_bytes
 
 # Its networks have random weights, so that every feature counts.
 PINNED = Path(__file__).parent / "version-1"
@@ -33,11 +33,11 @@ def array(values):
     return stream.getvalue()
 
 
-def pinned_scores():
-    model = load_model(PINNED / "small.model")
+def pinned_scores(folder):
+    model = load_model(folder / "small.model")
     turns = tuple(
         Turn(**fields | {"timestamp": fields["timestamp"] and datetime.fromisoformat(fields["timestamp"])})
-        for fields in json.loads((PINNED / "turns.json").read_text("utf-8"))
+        for fields in json.loads((folder / "turns.json").read_text("utf-8"))
     )
     threads = [
         Thread(id="t", turns=turns, title="Ferry dates", indented=True, language=code)
@@ -48,16 +48,20 @@ def pinned_scores():
         "flat": model.scorer(True),
         "pairs": model.scorer(kind="lexical-pairs"),
     }
-    return {name: everything(scorer, threads) for name, scorer in scorers.items()}
+    tables = {name: everything(scorer, threads) for name, scorer in scorers.items()}
+    scored = model.scorer().score(threads)
+    return tables | {
+        "acceptability": [[[one.acceptability(turn) for turn in range(len(turns))]] for one in scored]
+    }
 
 
-def test_a_version_1_file_gives_the_scores_that_it_always_gave():
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_file_of_each_version_gives_the_scores_that_it_always_gave(version):
     """If this fails, a feature or the tokeniser has changed meaning. Add a new one; leave these files be."""
-    expected = json.loads((PINNED / "scores.json").read_text())
-    for name, tables in pinned_scores().items():
-        found, pinned = (
-            [p for table in one for row in table for p in row] for one in (tables, expected[name])
-        )
+    folder = PINNED.with_name(f"version-{version}")
+    scores = pinned_scores(folder)
+    for name, tables in json.loads((folder / "scores.json").read_text()).items():
+        found, pinned = ([p for table in one for row in table for p in row] for one in (scores[name], tables))
         assert found == pytest.approx(pinned, abs=0.0011), name
 
 

@@ -74,6 +74,11 @@ def _shares_words(contest: Contest) -> Evidence | None:
     return Evidence(reason=f"takes up {quoted}", excerpt=words[0]) if words else None
 
 
+def _votes(contest: Contest) -> Evidence | None:
+    under_a_vote = contest.parent and contest.parent.vote
+    return Evidence(reason="is a vote") if contest.turn.vote and not under_a_vote else None
+
+
 def _opens_with(contest: Contest) -> Evidence | None:
     opening = excerpts.telling_opening(contest.turn.text)
     return Evidence(reason=f'opens with "{opening}"', excerpt=opening) if opening else None
@@ -138,7 +143,8 @@ Fact = Callable[[Contest], Evidence | None]
 FACTS: dict[Fact, tuple[str, ...]] = {
     _names: ("names.them", "names.addressed", "names.nearest_addressed"),
     _is_named: ("names.writer", "names.nearest_to_writer"),
-    _quotes: ("quotation.",),
+    _quotes: ("quotation.", "quoting.", "similarity."),
+    _votes: ("survey.",),
     _shares_words: ("similarity.",),
     _opens_with: ("wording.opens with", "pairs."),
     _says_you: ("wording.has you",),
