@@ -2,6 +2,8 @@
 
 import re
 
+from support.talk import ScriptedScores
+
 from threadrec.discussion import Evidence
 from threadrec.wikitext.reader import read_threads
 
@@ -43,7 +45,7 @@ class Believer:
         return [Beliefs(thread.turns, self.beliefs) for thread in threads]
 
 
-class Beliefs:
+class Beliefs(ScriptedScores):
     def __init__(self, turns, beliefs):
         self.turns, self.beliefs = turns, beliefs
 
@@ -51,17 +53,6 @@ class Beliefs:
         written = self.turns[turn].written_parent
         parent, probability, _ = self.beliefs.get(self.turns[turn].author, (written, 1.0, None))
         return [(parent, probability)] + [(written, 1 - probability)] * (parent != written)
-
-    candidates = best
-
-    def probability(self, turn, parent):
-        return dict(self.best(turn)).get(parent, 0.0)
-
-    def acceptability(self, turn):
-        return self.probability(turn, self.turns[turn].written_parent)
-
-    def need(self, turn, parent):
-        return self.probability(turn, parent) * (1 - self.acceptability(turn))
 
     def evidence(self, turn, parent):
         belief = self.beliefs.get(self.turns[turn].author, ())

@@ -3,6 +3,8 @@
 import json
 import re
 
+from support.talk import ScriptedScores
+
 from threadrec.sources.gold.load import load_gold
 
 PAGES = {
@@ -88,7 +90,7 @@ class _Scorer:
         return [_Scores(thread, self.answers) for thread in threads]
 
 
-class _Scores:
+class _Scores(ScriptedScores):
     def __init__(self, thread, answers):
         self.turns, self.texts, self.answers = thread.turns, [turn.text for turn in thread.turns], answers
 
@@ -99,15 +101,6 @@ class _Scores:
     def candidates(self, turn):
         """The answer, and the first turn."""
         return [*self.best(turn), *([(0, 0.0)] if turn and self.best(turn)[0][0] != 0 else [])]
-
-    def probability(self, turn, parent):
-        return dict(self.best(turn)).get(parent, 0.0)
-
-    def acceptability(self, turn):
-        return self.probability(turn, self.turns[turn].written_parent)
-
-    def need(self, turn, parent):
-        return self.probability(turn, parent) * (1 - self.acceptability(turn))
 
     def evidence(self, turn, parent):
         return ()

@@ -48,24 +48,31 @@ class Told:
         return [_Scores(self, thread) for thread in threads]
 
 
-class _Scores:
-    def __init__(self, scorer, thread):
-        self.scorer, self.thread = scorer, thread
+class ScriptedScores:
+    """What follows from `best`, for scores whose `turns` and best parents are given."""
 
-    def best(self, turn):
-        return [self.scorer.belief(self.thread, turn)]
-
-    candidates = best
+    def candidates(self, turn):
+        return self.best(turn)
 
     def probability(self, turn, parent):
         return dict(self.best(turn)).get(parent, 0.0)
 
     def acceptability(self, turn):
-        written = self.probability(turn, self.thread.turns[turn].written_parent)
-        return self.scorer.acceptability.get(turn, written)
+        return self.probability(turn, self.turns[turn].written_parent)
 
     def need(self, turn, parent):
         return self.probability(turn, parent) * (1 - self.acceptability(turn))
+
+
+class _Scores(ScriptedScores):
+    def __init__(self, scorer, thread):
+        self.scorer, self.thread, self.turns = scorer, thread, thread.turns
+
+    def best(self, turn):
+        return [self.scorer.belief(self.thread, turn)]
+
+    def acceptability(self, turn):
+        return self.scorer.acceptability.get(turn, super().acceptability(turn))
 
     def evidence(self, turn, parent):
         return (Evidence(reason="was told so"),)
