@@ -15,6 +15,8 @@ from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
+from distillation import distilled
+
 import threadrec
 from threadrec.discussion import LabelledThread, Thread, flattened, time_order, with_turns
 from threadrec.scoring.vocabulary.quotations import by_level
@@ -140,6 +142,8 @@ if __name__ == "__main__":
     parser.add_argument("data", nargs="+")
     given = parser.parse_args()
     options = {"epochs": CHAT_EPOCHS} if given.genre == "chat" else {}
-    train(DATA[given.genre](*given.data), **options).save(
-        files("threadrec.scoring") / "models" / f"{given.genre}.model"
-    )
+    threads = DATA[given.genre](*given.data)
+    model = train(threads, **options)
+    if given.genre == "talk":  # The one that meets whole dumps.
+        model = distilled(model, threads)
+    model.save(files("threadrec.scoring") / "models" / f"{given.genre}.model")

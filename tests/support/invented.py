@@ -43,7 +43,8 @@ GERMAN = (
     "== Eröffnung ==\n"
     "Wann wurde die Linie eröffnet? --[[Benutzer:Ada|Ada]] 09:00, 4. Jun. 2019 (CEST)\n"
     ":Im Fahrplan von 1961 steht sie schon. --[[Benutzer:Bo|Bo]] 09:05, 4. Jun. 2019 (CEST)\n"
-    ":@[[Benutzer:Bo|Bo]]: Auf welcher Seite? --[[Benutzer:Ada|Ada]] 09:09, 4. Jun. 2019 (CEST)\n"
+    ":@[[Benutzer:Bo|Bo]]: Auf welcher Seite im Fahrplan von 1961? "
+    "--[[Benutzer:Ada|Ada]] 09:09, 4. Jun. 2019 (CEST)\n"
 )
 
 

@@ -14,7 +14,7 @@ from threadrec.scoring.vocabulary.tokeniser import hashes
 from threadrec.sources.discussions.jsonl import discussion_line
 from threadrec.training.data import read_training_data
 from threadrec.training.examples import TrainingThread, in_time_order
-from threadrec.training.networks import _gradients
+from threadrec.training.networks import listwise_gradients
 from threadrec.training.trainer import train
 
 UNSEEN = invented(30, seed=9, indented=True)
@@ -103,7 +103,7 @@ def test_gradients_are_the_slopes_of_the_loss():
         labelled, guessed = odds[:3] / odds[:3].sum(), odds[3:] / odds[3:].sum()
         return -(np.log(labelled @ weights[:3]) + np.log(guessed) @ weights[3:]) / 2
 
-    gradients = _gradients(parameters, features, weights, np.array([3, 2]), np.array([False, True]))
+    gradients = listwise_gradients(parameters, features, weights, np.array([3, 2]), np.array([False, True]))
     for parameter, gradient in zip(parameters, gradients, strict=True):
         for at in np.ndindex(parameter.shape):
             before = loss()

@@ -40,13 +40,17 @@ class Network:
         return logits / (FEATURE_STEPS * WEIGHT_STEPS**2)
 
     @classmethod
-    def linear(cls, features: tuple[str, ...], weights: Array, bias: float) -> "Network":
-        """A linear model, as one unit for what is above 0 and one for what is below."""
-        signs = np.array([1, -1], np.float32)
-        parts = np.outer(weights, signs), bias * signs, signs
+    def rounded(cls, features: tuple[str, ...], *parts: Array) -> "Network":
+        """The network nearest to these weights, biases and outputs."""
         return cls(
             features, *(np.rint(part * WEIGHT_STEPS).clip(-32767, 32767).astype(np.float32) for part in parts)
         )
+
+    @classmethod
+    def linear(cls, features: tuple[str, ...], weights: Array, bias: float) -> "Network":
+        """A linear model, as one unit for what is above 0 and one for what is below."""
+        signs = np.array([1, -1], np.float32)
+        return cls.rounded(features, np.outer(weights, signs), bias * signs, signs)
 
     @classmethod
     def average(cls, networks: Sequence["Network"]) -> "Network":

@@ -7,7 +7,7 @@ import numpy as np
 
 from threadrec.scoring.arrays import FEATURE_STEPS, Array, FeatureTable, steps_within
 from threadrec.scoring.candidates import Candidates
-from threadrec.scoring.network import WEIGHT_STEPS, Network
+from threadrec.scoring.network import Network
 from threadrec.training.examples import TrainingThread, row_weights
 
 UNITS = 48
@@ -49,6 +49,22 @@ class TrainingSet:
         return cls(table, *map(np.concatenate, rest))
 
 
+class Adam:
+    """Changes the parameters in place, with decoupled weight decay."""
+
+    def __init__(self, parameters: list[Array], decay: float) -> None:
+        self.state = [(each, np.zeros_like(each), np.zeros_like(each)) for each in parameters]
+        self.decay, self.steps = decay, 0
+
+    def step(self, gradients: list[Array], rate: float) -> None:
+        self.steps += 1
+        for (parameter, mean, square), gradient in zip(self.state, gradients, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient - square)
+            size = np.sqrt(square / (1 - 0.99**self.steps)) + 1e-6
+            parameter -= rate * (mean / size + self.decay * parameter)
+
+
 def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int], epochs: int) -> Network:
     """Learn from the turns of the other folds, or from all if there are no others."""
     others = training_set.folds != held_out
@@ -65,7 +81,7 @@ def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int], e
         np.zeros(UNITS, np.float32),
         generator.normal(0, 1 / np.sqrt(UNITS), UNITS).astype(np.float32),
     ]
-    means, squares = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    adam = Adam(parameters, DECAY)
     steps = min(max(epochs * len(turns) // TURNS_A_STEP, LEAST_STEPS), MOST_STEPS)
     size = min(TURNS_A_STEP, len(turns))
     order = np.concatenate([generator.permutation(turns) for _ in range(steps * size // len(turns) + 1)])
@@ -78,23 +94,19 @@ def fit_network(training_set: TrainingSet, held_out: int, seed: Sequence[int], e
             1 / FEATURE_STEPS / (1 - DROPOUT)
         )
         features = (values[rows] - centre) * np.repeat(kept, lengths, axis=0)
-        gradients = _gradients(
+        gradients = listwise_gradients(
             parameters, features, training_set.weights[rows, held_out], lengths, training_set.guessed[chosen]
         )
         rate = RATE * min(1, step / 30) * (1 - (step - 1) / steps)
-        for parameter, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
-            parameter -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * parameter)
+        adam.step(gradients, rate)
         parameters[0] -= np.clip(parameters[0], -rate * sparsity, rate * sparsity)
     weights, biases, _ = parameters
     weights[values.min(axis=0) == values.max(axis=0)] = 0  # what never varied must not count later
     biases -= centre / FEATURE_STEPS @ weights
-    whole = (np.clip(np.rint(part * WEIGHT_STEPS), -32767, 32767) for part in parameters)
-    return Network(training_set.table.names, *whole)
+    return Network.rounded(training_set.table.names, *parameters)
 
 
-def _gradients(
+def listwise_gradients(
     parameters: list[Array], features: Array, weights: Array, lengths: Array, guessed: Array
 ) -> list[Array]:
     first, biases, outputs = parameters
