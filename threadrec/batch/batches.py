@@ -10,7 +10,7 @@ from threadrec.sources.inputs import Source, read_items
 from threadrec.sources.pages import Page, PageBytes, Skipped
 
 # Large enough to spread the cost of a call to the scorer, and small enough to share out evenly.
-BATCH_CHARACTERS = 250_000
+BATCH_CHARACTERS = 1_000_000
 BATCH_ITEMS = 250
 PAGES_IN_PART = 2_000
 

@@ -25,7 +25,7 @@ from threadrec.export.rows import HEADER
 from threadrec.indent.findings import Finding
 from threadrec.io.writing import DRAFT_PREFIX, replacing, write_atomically
 
-BATCHES_IN_SHARD = 16
+BATCHES_IN_SHARD = 4
 _RECEIPTS = ".receipts"
 _SUMMARY = "summary.json"
 _NAME = re.compile(r"([0-9]{5,})-([0-9]{6,})\.jsonl?")

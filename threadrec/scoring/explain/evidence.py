@@ -52,8 +52,8 @@ def _leads(network: Network, pair: FeatureTable) -> Array:
     values = pair.select(network.features).astype(np.float32)
     columns, masks, weights = _hideable(network)
     taken_out = (masks[:, None] * values[:, columns]).reshape(2 * len(masks), -1) @ weights
-    logits = network.output(np.tile(values @ network.weights, (len(masks), 1)) - taken_out)
-    leads: Array = logits[::2] - logits[1::2]
+    logits = network.output(values @ network.weights - taken_out.reshape(len(masks), 2, -1))
+    leads: Array = logits[:, 0] - logits[:, 1]
     return leads
 
 
@@ -64,4 +64,4 @@ def _hideable(network: Network) -> tuple[Array, Array, Array]:
         [[name.startswith(starts) for name in network.features] for starts in ((), *FACTS.values())]
     )
     columns = np.flatnonzero(masks.any(axis=0))
-    return columns, masks[:, columns], network.weights[columns]
+    return columns, masks[:, columns].astype(np.float32), network.weights[columns]

@@ -82,8 +82,7 @@ def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
     """The weightiest run of three or more words that both texts have."""
     theirs = _WORD.findall(other[:_READ].lower())
     phrases = set(zip(theirs, theirs[1:], theirs[2:], strict=False))
-    found = list(_WORD.finditer(text[:_READ]))
-    own = [word[0].lower() for word in found]
+    own = list(map(str.lower, _WORD.findall(text[:_READ])))
     runs: list[list[int]] = []
     for at, phrase in enumerate(zip(own, own[1:], own[2:], strict=False)):
         if phrase in phrases:
@@ -91,12 +90,15 @@ def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
                 runs[-1][1] += 1
             else:
                 runs.append([at, at + _PHRASE])
+    if not runs:
+        return None
+    found = list(islice(_WORD.finditer(text[:_READ]), runs[-1][1]))
     shared = [text[found[start].start() : found[end - 1].end()] for start, end in runs]
     words = [split(phrase) for phrase in shared]
-    rarities = iter(lexicon.rarity(hashes(chain.from_iterable(words))).tolist() if shared else ())
+    rarities = iter(lexicon.rarity(hashes(chain.from_iterable(words))).tolist())
     weights = {phrase: sum(islice(rarities, len(its))) for phrase, its in zip(shared, words, strict=True)}
-    best = max(weights, key=weights.__getitem__, default=None)
-    return best if best and weights[best] >= 2.5 * _TELLING else None
+    best = max(weights, key=weights.__getitem__)
+    return best if weights[best] >= 2.5 * _TELLING else None
 
 
 def shared_words(text: str, parent: str, rival: str, lexicon: Lexicon) -> list[str]:
