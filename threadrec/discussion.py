@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 Genre = Literal["talk", "forum", "mail", "chat"]
 GENRES: tuple[Genre, ...] = get_args(Genre)
-_TURNS_AT_ONCE = 1_500
+_TURNS_AT_ONCE = 2_000
 _T = TypeVar("_T")
 
 

@@ -1,5 +1,6 @@
 """An ordered map with bounded work in flight: in this process, in a pool, or on a dask cluster."""
 
+import atexit
 import gc
 import os
 import signal
@@ -31,6 +32,7 @@ def tune_process() -> None:
     """Limit numpy to one thread, which only works before its import. More would fight the workers."""
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Spares the collections with which Python ends.
 
 
 def cores() -> int:

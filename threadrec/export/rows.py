@@ -104,8 +104,8 @@ def _escaped(line: str) -> str:
 
 def iso_time(time: datetime | None) -> str | None:
     """The time in UTC, which one without a zone is taken to be in."""
-    time = time.astimezone(UTC) if time and time.tzinfo else time
-    return None if time is None else f"{time.isoformat(timespec='seconds')[:19]}Z"
+    time = time.astimezone(UTC) if time and time.tzinfo not in (UTC, None) else time
+    return None if time is None else f"{time.isoformat()[:19]}Z"
 
 
 def _confidence(probability: float | None) -> float | None:

@@ -17,7 +17,7 @@ def mass_messages(lines: Sequence[Line]) -> list[range]:
     It ends at its delivery note or, where the notes are gone, at the courier's signature.
     """
     ends = [
-        index for index, line in enumerate(lines) if "<!--" in line.rest and _DELIVERY_NOTE.search(line.rest)
+        index for index, line in enumerate(lines) if "<" in line.rest and _DELIVERY_NOTE.search(line.rest)
     ] or [index for index, line in enumerate(lines) if line.signature and line.signature.author == _COURIER]
     messages: list[range] = []
     for end in ends:

@@ -147,7 +147,7 @@ class _Signer(NamedTuple):
     """What must follow the time, if it stands inside a link or a template."""
 
 
-@lru_cache(maxsize=1024)  # people sign alike each time
+@lru_cache(maxsize=8192)  # people sign alike each time
 def _signer(markup: str, language: Language) -> _Signer | None:
     """Who signs, given the markup up to a time. None if its links only mention people."""
     links = [link for link in user_links(markup, language, 0, len(markup)) if link[2]]

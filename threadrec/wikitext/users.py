@@ -49,12 +49,14 @@ def user_links(text: str, language: Language, start: int, end: int) -> list[User
 
 @lru_cache(maxsize=16)
 def _remembered_users(language: Language) -> Callable[[str], str | None]:
-    return lru_cache(maxsize=4096)(partial(_user_at, language))
+    return lru_cache(maxsize=16_384)(partial(_user_at, language))
 
 
 def _user_at(language: Language, target: str) -> str | None:
     """The user whose page this is: empty for a subpage or one comment, and None for any other page."""
-    rest = unescape(unquote(_DEFAULT.sub(r"\1", target) if "{" in target else target))
+    rest = _DEFAULT.sub(r"\1", target) if "{" in target else target
+    if "%" in rest or "&" in rest:
+        rest = unescape(unquote(rest))
     for position in range(4):  # a leading colon, two other wikis, the namespace
         prefix, _, rest = rest.partition(":")
         prefix = _key(prefix)

@@ -26,7 +26,7 @@ def is_unregistered(name: str) -> bool:
     return _UNREGISTERED.fullmatch(name) is not None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def aliases(name: str) -> dict[bytes, int]:
     """The words that may stand for a name, and the kind of each."""
     name = name[:85]
