@@ -48,11 +48,13 @@ def proposals(
 ) -> dict[int, list[Move]]:
     """For each turn, the other parents that reach the thresholds, best first."""
     proposed: dict[int, list[Move]] = {}
-    starts = _run_starts(thread.turns)
+    starts: list[int] = []
+    beyond_doubt = 1 - max(thresholds)
     for index, turn in enumerate(thread.turns):
         written, best = turn.written_parent, scores.best(index)
-        if best[0][0] == written and best[0][1] > 1 - max(thresholds):
+        if best[0][0] == written and best[0][1] > beyond_doubt:
             continue
+        starts = starts or _run_starts(thread.turns)
         if starts[index] != index or not index or not is_movable(turn, include_closed):
             continue
         # A writer's turns side by side are as one: only the first may move, and a reply answers all.

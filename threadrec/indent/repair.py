@@ -80,7 +80,8 @@ def repaired_threads(
 def _work(pages: Sequence["_PageInRepair"], scorer: Scorer | None) -> None:
     for batch in in_batches((job for page in pages for job in page.jobs()), lambda job: job.thread):
         tasks = [ThreadToRepair(job.thread, job.start, job.context) for job in batch]
-        for job, (result, found) in zip(batch, decide(tasks, scorer), strict=True):
+        # Deciding all before explaining any is quicker than taking turns.
+        for job, (result, found) in zip(batch, list(decide(tasks, scorer)), strict=True):
             job.page.take(job, result, found)
 
 

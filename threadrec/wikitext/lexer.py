@@ -12,6 +12,7 @@ from threadrec.wikitext.language import Language
 from threadrec.wikitext.limits import MAX_PAGE_CHARACTERS, MAX_PAGE_LINES
 from threadrec.wikitext.lines import Line, LineKind
 from threadrec.wikitext.masking import HIDDEN
+from threadrec.wikitext.notices import mark_deliveries
 from threadrec.wikitext.plain import has_words, visible
 from threadrec.wikitext.signatures import UNSIGNED_ROLES, Signature, bare_name, find_signature
 from threadrec.wikitext.spans import Ranges, scan
@@ -37,7 +38,9 @@ def lex(page: str, language: Language) -> list[Line]:
         raise ThreadrecError(f"the page is longer than {MAX_PAGE_CHARACTERS:,} characters")
     if page.count("\n") > MAX_PAGE_LINES:
         raise ThreadrecError(f"the page has more than {MAX_PAGE_LINES:,} lines")
-    return _Lexer(page, language).run()
+    lines = _Lexer(page, language).run()
+    mark_deliveries(page, lines)
+    return lines
 
 
 class _Lexer:

@@ -44,6 +44,8 @@ class Line:
     closed: bool = False
     closing: bool = False
     """It is signed by whoever closed a discussion, inside the closing template."""
+    delivered: bool = False
+    """It may end a mass message."""
     level: int = 0
     """Of a heading."""
 

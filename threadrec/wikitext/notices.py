@@ -11,14 +11,23 @@ _COURIER = "MediaWiki message delivery"
 _SIGNED_WITHIN = 3  # lines above the note; the end of a box may stand between
 
 
+def mark_deliveries(page: str, lines: Sequence[Line]) -> None:
+    """Mark the lines with a delivery note or the courier's signature."""
+    has_notes = _DELIVERY_NOTE.search(page)
+    for line in lines:
+        if (line.signature and line.signature.author == _COURIER) or (
+            has_notes and _DELIVERY_NOTE.search(line.rest)
+        ):
+            line.delivered = True
+
+
 def mass_messages(lines: Sequence[Line]) -> list[range]:
     """The indexes of each mass message's lines, from below the last signature that is not its own.
 
     It ends at its delivery note or, where the notes are gone, at the courier's signature.
     """
-    ends = [
-        index for index, line in enumerate(lines) if "<" in line.rest and _DELIVERY_NOTE.search(line.rest)
-    ] or [index for index, line in enumerate(lines) if line.signature and line.signature.author == _COURIER]
+    marked = [index for index, line in enumerate(lines) if line.delivered]
+    ends = marked and ([index for index in marked if _DELIVERY_NOTE.search(lines[index].rest)] or marked)
     messages: list[range] = []
     for end in ends:
         above = range(messages[-1].stop if messages else 0, end + 1)

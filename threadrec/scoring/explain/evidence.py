@@ -51,7 +51,7 @@ def _leads(network: Network, pair: FeatureTable) -> Array:
     """The first row's lead over the second: as it is, and then with each fact's features hidden."""
     values = pair.select(network.features).astype(np.float32)
     columns, masks, weights = _hideable(network)
-    taken_out = (masks[:, None] * values[:, columns]).reshape(2 * len(masks), -1) @ weights
+    taken_out = (masks[:, None] * values.take(columns, 1)).reshape(2 * len(masks), -1) @ weights
     logits = network.output(values @ network.weights - taken_out.reshape(len(masks), 2, -1))
     leads: Array = logits[:, 0] - logits[:, 1]
     return leads
@@ -64,4 +64,4 @@ def _hideable(network: Network) -> tuple[Array, Array, Array]:
         [[name.startswith(starts) for name in network.features] for starts in ((), *FACTS.values())]
     )
     columns = np.flatnonzero(masks.any(axis=0))
-    return columns, masks[:, columns].astype(np.float32), network.weights[columns]
+    return columns, masks.take(columns, 1).astype(np.float32), network.weights[columns]

@@ -10,6 +10,7 @@ from threadrec.scoring.vocabulary.tokeniser import UNSPACED, hashes, split
 
 _READ = 6000
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’][^\W_{UNSPACED}]+)?")
+_ASCII_WORD = re.compile(r"[a-zA-Z0-9]+(?:'[a-zA-Z0-9]+)?")  # the same for ASCII, and quicker
 _TELLING_OPENING = re.compile(
     r"(?:@[^:,.]{1,40}[:,.] ?)?\W*((?:(?:many )?thanks|thank you|yes|yeah|yep|yup|indeed|exactly|sure|ok|okay"
     r"|no(?! one)|nope|not (?:really|at all|quite|done)|(?:I )?(?:dis)?agreed?|I concur|seconded|done"
@@ -78,11 +79,15 @@ def name(text: str, author: str) -> str | None:
     return min(words, key=lambda word: (kinds[word.lower().encode()], -len(word)), default=None)
 
 
+def _word_pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _WORD
+
+
 def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
     """The weightiest run of three or more words that both texts have."""
-    theirs = _WORD.findall(other[:_READ].lower())
+    theirs = _word_pattern(other).findall(other[:_READ].lower())
     phrases = set(zip(theirs, theirs[1:], theirs[2:], strict=False))
-    own = list(map(str.lower, _WORD.findall(text[:_READ])))
+    own = list(map(str.lower, _word_pattern(text).findall(text[:_READ])))
     runs: list[list[int]] = []
     for at, phrase in enumerate(zip(own, own[1:], own[2:], strict=False)):
         if phrase in phrases:
@@ -92,7 +97,7 @@ def shared_phrase(text: str, other: str, lexicon: Lexicon) -> str | None:
                 runs.append([at, at + _PHRASE])
     if not runs:
         return None
-    found = list(islice(_WORD.finditer(text[:_READ]), runs[-1][1]))
+    found = list(islice(_word_pattern(text).finditer(text[:_READ]), runs[-1][1]))
     shared = [text[found[start].start() : found[end - 1].end()] for start, end in runs]
     words = [split(phrase) for phrase in shared]
     rarities = iter(lexicon.rarity(hashes(chain.from_iterable(words))).tolist())
