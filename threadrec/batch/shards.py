@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from threadrec import scoring
-from threadrec.batch.batches import Batch, Part
+from threadrec.batch.batches import BATCH_CHARACTERS, BATCH_ITEMS, Batch, Part
 from threadrec.batch.results import Summary
 from threadrec.batch.run import Run
 from threadrec.batch.workers import Workers
@@ -183,10 +183,10 @@ def _receipt(folder: Path, part: int, shard: int) -> Path:
 
 @cache
 def _edition() -> str:
-    """Stands for the built-in models and the columns, which must be the same in all shards of a folder."""
+    """Stands for the built-in models, columns and batch size, which all shards of a folder must share."""
     models = sorted(Path(scoring.__file__).with_name("models").glob("*.model"))
     hashes = [hashlib.sha256(model.read_bytes()).hexdigest() for model in models]
-    return _digest([hashes, HEADER, [each.name for each in fields(Finding)]])
+    return _digest([hashes, HEADER, [each.name for each in fields(Finding)], BATCH_CHARACTERS, BATCH_ITEMS])
 
 
 def _fingerprint(part: Part) -> str:
