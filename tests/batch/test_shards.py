@@ -106,6 +106,7 @@ def many_dumps(tmp_path_factory):
 
 
 @pytest.mark.parametrize("stop", ["ctrl-c", "terminate", "kill", "full disk"])
+@pytest.mark.slow
 def test_a_real_process_resumes(many_dumps, tmp_path, stop):
     (files, whole), folder = many_dumps, tmp_path / "rows"
 

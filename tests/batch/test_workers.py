@@ -59,6 +59,7 @@ def test_a_worker_that_dies_is_an_error():
         list(Workers(2).map(os._exit, [1, 1, 1]))
 
 
+@pytest.mark.slow
 def test_a_pool_and_a_cluster_print_what_one_process_does(dumps, scheduler, cli):
     alone = run("export", "--jobs", 1, *dumps)
     assert alone.stdout.count("\n") == 3 * 285

@@ -175,7 +175,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--runs", type=int, default=3, help="to take the best of")
+    parser.add_argument("--runs", type=int, default=5, help="to take the best of")
     args = parser.parse_args()
     if not (pages := sorted(args.folder.glob("*.wiki"))):
         parser.error(f"{args.folder}: no *.wiki files")

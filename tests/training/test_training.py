@@ -118,6 +118,7 @@ Also the tolls. [[User:Tam|Tam]] 09:09, 4 June 2019 (UTC)
 """
 
 
+@pytest.mark.slow
 def test_the_command_trains_a_model_that_export_uses(cli, tmp_path):
     (tmp_path / "forum.jsonl").write_text("".join(
         discussion_line(replace(one, thread=replace(one.thread, id=str(number)))).strip() + "\n"
@@ -130,6 +131,7 @@ def test_the_command_trains_a_model_that_export_uses(cli, tmp_path):
     assert [json.loads(row)["parent"] for row in rows.splitlines()[:2]] == [None, "t0"]
 
 
+@pytest.mark.slow
 def test_the_command_trains_on_pages_alone(cli, tmp_path):
     (tmp_path / "Talk_Ferry.wiki").write_text(PAGE)
     done = cli("train", "--out", tmp_path / "pairs.model", tmp_path)
@@ -160,6 +162,7 @@ def test_a_labelled_thread_is_not_read_again_from_its_page(tmp_path):
         ("m", "-", b"nothing to learn from"),
     ],
 )
+@pytest.mark.slow
 def test_the_command_refuses_clearly_and_loses_nothing(cli, tmp_path, out, data, message):
     (tmp_path / "a.wiki").write_text(PAGE)
     (tmp_path / "empty.wiki").touch()
