@@ -38,13 +38,10 @@ def _described(model, threads):
 
 def _student(teacher, parts):
     table = FeatureTable(parts[0][1].names, np.concatenate([table.values for _, table in parts]))
-    lengths = np.concatenate([np.diff(rows.starts, append=len(rows)) for rows, _ in parts])
+    lengths = np.concatenate([rows.lengths for rows, _ in parts])
     wanted = np.concatenate([rows.softmax(teacher.logits(table) / TEMPERATURE) for rows, table in parts])
-    wanted, starts, turns = (
-        wanted.astype(np.float32),
-        np.cumsum(lengths) - lengths,
-        np.flatnonzero(lengths > 1),
-    )
+    wanted = wanted.astype(np.float32)
+    starts, turns = np.cumsum(lengths) - lengths, np.flatnonzero(lengths > 1)
     generator, centre = np.random.default_rng(0), table.values.mean(axis=0).astype(np.float32)
 
     def sample(size):

@@ -23,7 +23,6 @@ _IN_FLIGHT_PER_WORKER = 6
 _LEAST_TASKS_FOR_A_POOL = 3
 # The work makes many small objects and few cycles, so the default of 700 wastes time.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-# Once it has freed a block of this size, glibc keeps the memory of one batch's arrays for the next.
 _LARGEST_KEPT_BLOCK = 30 << 20
 _CONNECT_SECONDS = 15
 _MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # Windows waits on at most 63 handles.
@@ -31,9 +30,11 @@ _BLAS_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 
 def tune_process() -> None:
-    """Limit numpy to one thread, which only works before its import. More would fight the workers."""
+    """Set this process up for batch work. Call it before numpy is imported."""
+    # More threads would fight the workers.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Once it has freed a block of this size, glibc keeps the memory of one batch's arrays for the next.
     bytes(_LARGEST_KEPT_BLOCK)
     atexit.register(gc.freeze)  # Spares the collections with which Python ends.
 

@@ -104,7 +104,7 @@ def _escaped(line: str) -> str:
 
 def iso_time(time: datetime | None) -> str | None:
     """The time in UTC, which one without a zone is taken to be in."""
-    time = time.astimezone(UTC) if time and time.tzinfo not in (UTC, None) else time
+    time = time.astimezone(UTC) if time and time.tzinfo else time
     return None if time is None else f"{time.isoformat()[:19]}Z"
 
 

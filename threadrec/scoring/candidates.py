@@ -111,6 +111,11 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.turn)
 
+    @property
+    def lengths(self) -> Array:
+        """For each turn, its number of rows."""
+        return np.diff(self.starts, append=len(self))
+
     def row(self, turn: Array, parent: Array) -> Array:
         """The row of each pair, or -1. Each parent is -1 or earlier in the turn's thread."""
         distance = np.where(parent >= 0, turn - parent, 0)

@@ -93,7 +93,7 @@ def ranked_scores(
     acceptable: Array | None = None,
 ) -> list[RankedScores]:
     """Each thread's scores. `rows` are those of the `last` stage, end to end."""
-    lengths = np.diff(rows.starts, append=len(rows))
+    lengths = rows.lengths
     # Only a turn with no other candidate is certain.
     shares = rows.softmax(logits) * (1 if familiarity is None else familiarity[rows.turn])
     probabilities = np.where(lengths[rows.turn] > 1, np.minimum(shares.round(4), _MOST_SURE), 1)

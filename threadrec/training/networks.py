@@ -37,7 +37,7 @@ class TrainingSet:
         return cls(
             FeatureTable(table.names, table.values[kept[rows.turn]]),
             weights[kept[rows.turn]],
-            np.diff(rows.starts, append=len(rows))[kept],
+            rows.lengths[kept],
             np.repeat([example.guessed for example in examples], sizes)[kept],
             np.repeat([example.fold for example in examples], sizes)[kept],
         )

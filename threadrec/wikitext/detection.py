@@ -51,11 +51,12 @@ def detect_language(text: str) -> Language:
     languages = [english, *map(load_language, language_codes())]
     # Compiling a language's dates is the slow part, so those whose namespaces appear go first.
     likely = [each for each in languages if prefixes & (each.user_prefixes - english.user_prefixes)]
-    in_english = all(map(english.stamps, foreign))
-    for candidates in ([english, *likely], [english] if in_english else languages):
+    for candidates in ([english, *likely], languages):
         best = max(candidates, key=total_fit)
         if 2 * sum(_fit(each, best)[:2] > _fit(each, english)[:2] for each in foreign) >= len(foreign):
             return best
+        if all(map(english.stamps, foreign)):  # English dates, in an odd form
+            break
     return english
 
 

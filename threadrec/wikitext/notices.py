@@ -27,7 +27,7 @@ def mass_messages(lines: Sequence[Line]) -> list[range]:
     It ends at its delivery note or, where the notes are gone, at the courier's signature.
     """
     marked = [index for index, line in enumerate(lines) if line.delivered]
-    ends = marked and ([index for index in marked if _DELIVERY_NOTE.search(lines[index].rest)] or marked)
+    ends = [index for index in marked if _DELIVERY_NOTE.search(lines[index].rest)] or marked
     messages: list[range] = []
     for end in ends:
         above = range(messages[-1].stop if messages else 0, end + 1)

@@ -54,9 +54,7 @@ def _remembered_users(language: Language) -> Callable[[str], str | None]:
 
 def _user_at(language: Language, target: str) -> str | None:
     """The user whose page this is: empty for a subpage or one comment, and None for any other page."""
-    rest = _DEFAULT.sub(r"\1", target) if "{" in target else target
-    if "%" in rest or "&" in rest:
-        rest = unescape(unquote(rest))
+    rest = unescape(unquote(_DEFAULT.sub(r"\1", target) if "{" in target else target))
     for position in range(4):  # a leading colon, two other wikis, the namespace
         prefix, _, rest = rest.partition(":")
         prefix = _key(prefix)
