@@ -73,6 +73,15 @@ def test_a_lost_or_cut_shard_is_made_again(dump, tmp_path):
         assert joined(folder) == whole
 
 
+def test_a_release_that_cuts_shards_otherwise_loses_no_row(dump, tmp_path, monkeypatch):
+    folder = tmp_path / "rows"
+    sharded(folder, dump)
+    (folder / "00001-000002.jsonl").unlink()
+    monkeypatch.setattr(shards_module, "BATCHES_IN_SHARD", 3)
+    sharded(folder, dump)
+    assert joined(folder) == run(*EXPORT, dump).stdout_bytes
+
+
 def test_only_a_dump_that_changed_is_done_again(dump, tmp_path):
     folder, second = tmp_path / "rows", tmp_path / "second.xml"
     second.write_bytes(long_dump(20, 100)[:-300])

@@ -11,7 +11,7 @@ from threadrec.sources.pages import Page, PageBytes, Skipped
 
 # Large enough to spread the cost of a call to the scorer, and small enough to share out evenly.
 BATCH_CHARACTERS = 1_000_000
-BATCH_ITEMS = 250
+BATCH_ITEMS = 1_000
 PAGES_IN_PART = 2_000
 
 

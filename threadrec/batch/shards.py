@@ -181,12 +181,16 @@ def _receipt(folder: Path, part: int, shard: int) -> Path:
     return folder / _RECEIPTS / _shard(folder, part, shard).with_suffix(".json").name
 
 
-@cache
 def _edition() -> str:
-    """Stands for the built-in models, columns and batch size, which all shards of a folder must share."""
+    """Stands for the built-in models, the columns and the cutting, which all of a folder's shards share."""
+    cutting = BATCH_CHARACTERS, BATCH_ITEMS, BATCHES_IN_SHARD
+    return _digest([_model_hashes(), HEADER, [each.name for each in fields(Finding)], cutting])
+
+
+@cache
+def _model_hashes() -> list[str]:
     models = sorted(Path(scoring.__file__).with_name("models").glob("*.model"))
-    hashes = [hashlib.sha256(model.read_bytes()).hexdigest() for model in models]
-    return _digest([hashes, HEADER, [each.name for each in fields(Finding)], BATCH_CHARACTERS, BATCH_ITEMS])
+    return [hashlib.sha256(model.read_bytes()).hexdigest() for model in models]
 
 
 def _fingerprint(part: Part) -> str:
