@@ -9,6 +9,7 @@ import argparse
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,9 +65,13 @@ def python(*args, good=(0,)):
     )
 
 
-def best(runs, *commands):
+def best(runs, *commands, written=None):
     """Each command's least cost. They take turns, so that a busy spell hits all alike."""
-    rounds = [[python(*command) for command in commands] for _ in range(runs)]
+    rounds = []
+    for _ in range(runs):
+        rounds.append([python(*command) for command in commands])
+        if written:  # Replacing a file costs more than making one, so the rounds would differ.
+            shutil.rmtree(written)
     return [Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
 
@@ -76,8 +81,9 @@ def export(path, jobs):
 
 def throughput(folder, pages, scratch, runs):
     size = sum(page.stat().st_size for page in pages)
-    fix = (*THREADREC, "fix-indent", "--jobs", 1, "--out-dir", scratch / "repaired", folder)
-    bare, *costs = best(runs, ("-c", BARE_PARSE, folder), export(folder, 1), fix)
+    repaired = scratch / "repaired"
+    fix = (*THREADREC, "fix-indent", "--jobs", 1, "--out-dir", repaired, folder)
+    bare, *costs = best(runs, ("-c", BARE_PARSE, folder), export(folder, 1), fix, written=repaired)
     yield Row(f"Bare parse of {len(pages):,} pages, {size / MB:.0f} MB", f"{bare.cpu:.1f} s")
     for name, cost, most in zip(("export", "fix-indent"), costs, (0.7, 1.1), strict=True):
         ratio = cost.cpu / bare.cpu
